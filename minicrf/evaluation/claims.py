@@ -8,10 +8,11 @@ import numpy as np
 from minicrf.arrays import Array
 from minicrf.evaluation import intervals
 from minicrf.evaluation.intervals import Estimate
-from minicrf.evaluation.paper import FIGURE_4_LABELS, TABLE_2
-from minicrf.evaluation.rows import Row, Rows, difference, shared_seeds
+from minicrf.evaluation.paper import FIGURE_4_LABELS, RECALL_GAINS, TABLE_2
+from minicrf.evaluation.rows import Row, Rows, mean_difference, recall_difference, shared_seeds
 
 HOLDS, FAILS, OPEN, TOO_FEW = "holds", "does not hold", "not settled", "not enough runs"
+TOO_RARE = "too rare to tell"
 MARGIN = 0.5  # points within which two models "match": half of the paper's main effect
 
 Rule = Callable[[float, float], str]  # from the two ends of an interval
@@ -50,7 +51,10 @@ def verdict(estimate: Estimate | None, rule: Rule) -> str:
 
 
 class Comparison(NamedTuple):
-    """A claim that is about the accuracy of one row less that of another, in points."""
+    """A claim that is about the accuracy of one row less that of another, in points.
+
+    A side that names several rows, as in "c, c1, c2", stands for their mean.
+    """
 
     claim: str
     first: str
@@ -69,6 +73,8 @@ def comparisons(rows: Rows) -> Iterator[Comparison]:
     claims: list[tuple[str, str, str, Rule]] = [
         ("a beats b by about a point", "a", "b", about_a_point),
         ("Speaker change helps more in the CRF than as an input", "a", "b2", above_zero),
+        ("The same, against identity as input", "a", "b1", above_zero),
+        ("The same, against the paper's best softmax", "a", "c2", above_zero),
         ("The ensemble is best: it beats a", "ensemble", "a", above_zero),
         ("The same, with members of different seeds", "ensemble (crossed)", "a", above_zero),
         *[("The same, against our best single model", "ensemble", rival, above_zero)] * (rival != "a"),
@@ -76,26 +82,60 @@ def comparisons(rows: Rows) -> Iterator[Comparison]:
         ("Softmax matches the vanilla CRF", "c", "b", matches),
         ("The same, with identity as input", "c1", "b1", matches),
         ("The same, with change as input", "c2", "b2", matches),
+        ("The same, over all three", "c, c1, c2", "b, b1, b2", matches),
+        ("Speaker change as input helps the vanilla CRF", "b2", "b", above_zero),
+        ("So does identity", "b1", "b", above_zero),
+        ("Speaker change as input does not help a", "a2", "a", no_help),
+        ("Nor does identity", "a1", "a", no_help),
+        ("Change is a better input than identity", "a2, b2, c2", "a1, b1, c1", above_zero),
         ("A BiLSTM encoder does not help", "a (bilstm)", "a", no_help),
         ("Self-attention does not help", "a (attention)", "a", no_help),
     ]
     for claim, first, second, rule in claims:
-        in_paper = TABLE_2.get(first.removesuffix(" (crossed)"))
-        test = difference(rows[first], rows[second])
+        firsts, seconds = ([rows[name] for name in side.split(", ")] for side in (first, second))
+        test, in_paper = mean_difference(firsts, seconds), _in_paper(first) - _in_paper(second)
         yield Comparison(
             claim,
             first,
             second,
-            paper=in_paper[1] - TABLE_2[second][1] if in_paper else None,
-            seeds=len(shared_seeds(rows[first], rows[second])),
+            paper=None if np.isnan(in_paper) else in_paper,
+            seeds=len(shared_seeds(*firsts, *seconds)),
             test=test,
-            validation=difference(rows[first], rows[second], validation=True),
+            validation=mean_difference(firsts, seconds, validation=True),
             verdict=verdict(test, rule),
         )
 
 
+def _in_paper(side: str) -> float:
+    """The mean of those rows in the paper's Table 2, or NaN if it lacks them."""
+    names = side.removesuffix(" (crossed)").split(", ")
+    return float(np.mean([TABLE_2[name][1] if name in TABLE_2 else np.nan for name in names]))
+
+
+class RecallGain(NamedTuple):
+    """A claim that a finds more, or fewer, of one label's utterances than b does, in points."""
+
+    label: str
+    utterances: int | None  # in the test split; unknown without runs
+    paper: float
+    test: Estimate | None
+    verdict: str
+
+
+def recall_gains(rows: Rows) -> Iterator[RecallGain]:
+    """The claims of section 7 and Appendix A. Each holds if the gain has the paper's sign."""
+    for label, in_paper in RECALL_GAINS.items():
+        if not shared_seeds(rows["a"], rows["b"]):
+            yield RecallGain(label, None, in_paper, None, TOO_FEW)
+            continue
+        test, sizes = recall_difference(rows["a"], rows["b"], label)
+        rule = above_zero if in_paper > 0 else below_zero
+        found = TOO_RARE if len(sizes) < intervals.FEWEST_CONVERSATIONS else verdict(test, rule)
+        yield RecallGain(label, int(sizes.sum()), in_paper, test, found)
+
+
 class Pattern(NamedTuple):
-    """One statement of section 8, about the scores in model a's two matrices."""
+    """One statement of section 8, about the scores in a model's two matrices."""
 
     number: int
     statement: str

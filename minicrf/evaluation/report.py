@@ -48,10 +48,11 @@ def write(runs: Sequence[Run], folder: Path, page: Path, figure_format: str | No
         images[number] = f"![{_FIGURES[number]}]({quote(link)})"
 
     parts = {
-        "status": _status(runs),
+        "status": _status(runs, rows),
         "headline": tables.headline(rows),
         "table_2": tables.table_2(rows),
         "comparisons": tables.comparisons(rows),
+        "recall_gains": tables.recall_gains(rows),
         "patterns": tables.patterns(rows),
         "table_3": tables.table_3(rows),
         "table_4": tables.table_4(rows),
@@ -78,12 +79,12 @@ def surroundings(page: Path) -> tuple[str, str]:
     return before, rest.partition(END)[2]
 
 
-def _status(runs: Sequence[Run]) -> str:
+def _status(runs: Sequence[Run], rows: Rows) -> str:
     planned = {job.name for job in plan()}
     done = len(planned & {run.name for run in runs})
     status = f"**{done} of the {len(planned)} planned runs are done"
     status += f", and {len(runs) - done} more.**" if len(runs) > done else ".**"
-    if done < len(planned):
+    if not all(rows[name] for name in tables.ROWS):
         status += " A row that says “not run” has no evidence either way."
     recipe = default_settings() | {"train_conversations": paper.TRAINING_CONVERSATIONS}
     for run in runs[:1]:

@@ -41,22 +41,48 @@ def ensemble(a: Run, b: Run) -> Run:
     )
 
 
-def shared_seeds(first: Row, second: Row) -> list[int]:
-    return sorted(first.keys() & second.keys())
+def shared_seeds(*rows: Row) -> list[int]:
+    return sorted(set(rows[0]).intersection(*rows[1:]))
 
 
 def difference(first: Row, second: Row, validation: bool = False) -> Estimate | None:
     """How far the first row's accuracy leads, in points, paired by seed and by conversation."""
-    pairs = [(first[seed], second[seed]) for seed in shared_seeds(first, second)]
-    if not pairs or (validation and not all(run.history for run in pairs[0])):
+    return mean_difference([first], [second], validation)
+
+
+def mean_difference(firsts: list[Row], seconds: list[Row], validation: bool = False) -> Estimate | None:
+    """`difference`, between the mean of some rows and the mean of others."""
+    seeds = shared_seeds(*firsts, *seconds)
+    if not seeds or (validation and not all(row[seeds[0]].history for row in firsts + seconds)):
         return None
 
     def right(run: Run) -> Indices:
         return run.valid_right if validation else intervals.count_right(run.gold, run.predicted, run.lengths)
 
-    sizes = pairs[0][0].valid_lengths if validation else pairs[0][0].lengths
-    leads = np.array([right(one) - right(other) for one, other in pairs])
-    return intervals.over_seeds_and_conversations(100 * leads, sizes)
+    def mean_right(rows: list[Row]) -> Array:
+        return np.mean([[right(row[seed]) for seed in seeds] for row in rows], axis=0)  # (S, B)
+
+    run = firsts[0][seeds[0]]
+    sizes = run.valid_lengths if validation else run.lengths
+    return intervals.over_seeds_and_conversations(100 * (mean_right(firsts) - mean_right(seconds)), sizes)
+
+
+def recall_difference(first: Row, second: Row, label: str) -> tuple[Estimate | None, Indices]:
+    """`difference` on one label's test utterances, and their number in each conversation that has any.
+
+    The rows must share a seed.
+    """
+    seeds = shared_seeds(first, second)
+    run = first[seeds[0]]
+    k = run.labels.index(label)
+
+    def found(predicted: Indices) -> Indices:
+        return intervals.count_right(np.where(run.gold == k, k, -1), predicted, run.lengths)
+
+    sizes = found(run.gold)
+    leads = np.array([found(first[seed].predicted) - found(second[seed].predicted) for seed in seeds])
+    leads, sizes = leads[:, sizes > 0], sizes[sizes > 0]
+    return intervals.over_seeds_and_conversations(100 * leads, sizes) if len(sizes) else None, sizes
 
 
 def confusions(row: Row) -> list[Indices]:

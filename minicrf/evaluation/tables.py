@@ -15,6 +15,7 @@ _OTHER_ROWS = {
     "a (bilstm)": "a, with a BiLSTM encoder",
     "a (attention)": "a, with a BiLSTM and self-attention",
 }
+ROWS = (*paper.TABLE_2, *_OTHER_ROWS)
 
 
 def table_2(rows: Rows) -> str:
@@ -47,7 +48,7 @@ def comparisons(rows: Rows) -> str:
     lines = [
         [
             each.claim,
-            f"{each.first} − {each.second}",
+            " − ".join(f"mean({side})" if "," in side else side for side in (each.first, each.second)),
             "" if each.paper is None else f"{each.paper:+.2f}",
             _signed(each.test) or NOT_RUN,
             str(each.seeds),
@@ -59,12 +60,26 @@ def comparisons(rows: Rows) -> str:
     return _table("Claim | Difference | Paper | Ours, on test | Seeds | Verdict | On validation", lines)
 
 
+def recall_gains(rows: Rows) -> str:
+    lines = [
+        [
+            each.label,
+            "" if each.utterances is None else f"{each.utterances:,}",
+            f"{each.paper:+.1f}",
+            NOT_RUN if each.utterances is None else _signed(each.test),
+            _verdict(each.verdict),
+        ]
+        for each in claims.recall_gains(rows)
+    ]
+    return _table("Label | Test utterances | Paper | Ours | Verdict", lines)
+
+
 def patterns(rows: Rows) -> str:
     lines = [
-        [str(each.number), each.statement, _signed(each.lead) or NOT_RUN, _verdict(each.verdict)]
-        for each in claims.patterns(rows["a"])
+        [str(a.number), a.statement, _signed(a.lead) or NOT_RUN, _verdict(a.verdict), _signed(joint.lead)]
+        for a, joint in zip(claims.patterns(rows["a"]), claims.patterns(rows["joint"]), strict=True)
     ]
-    return _table("Pattern | Statement | Lead | Verdict", lines)
+    return _table("Pattern | Statement | Lead | Verdict | Lead in joint", lines)
 
 
 def table_3(rows: Rows) -> str:
@@ -127,7 +142,7 @@ def _signed(estimate: Estimate | None) -> str:
 
 
 def _verdict(verdict: str) -> str:
-    return verdict if verdict == claims.TOO_FEW else f"**{verdict}**"
+    return verdict if verdict in (claims.TOO_FEW, claims.TOO_RARE) else f"**{verdict}**"
 
 
 def _table(heading: str, lines: Iterable[Sequence[str]]) -> str:

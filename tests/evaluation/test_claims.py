@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from sklearn.metrics import recall_score
 
 from minicrf.corpora.swda import LABELS
 from minicrf.evaluation import claims, rows
-from minicrf.evaluation.claims import FAILS, HOLDS, OPEN, TOO_FEW
+from minicrf.evaluation.claims import FAILS, HOLDS, OPEN, TOO_FEW, TOO_RARE
 
 
 @pytest.mark.parametrize(
@@ -43,6 +44,40 @@ def test_rows_are_compared_on_the_seeds_that_both_have(invented_run):
     assert (found["joint", "a"].verdict, found["joint", "a"].test.interval) == (TOO_FEW, None)
     assert (found["a", "b"].verdict, found["a", "b"].test) == (TOO_FEW, None)
     assert ("ensemble", "joint") in found
+
+
+def test_several_rows_stand_for_their_mean(invented_run):
+    right = {"a1": 20, "b1": 10, "c1": 30, "a2": 21, "b2": 18, "c2": 27}
+    runs = [invented_run(name, seed, count + seed) for name, count in right.items() for seed in range(2)]
+    found = {each.first: each for each in claims.comparisons(rows.gather([*runs, invented_run("a2", 2)]))}
+
+    pooled = found["a2, b2, c2"]  # leads of 1, 8 and -3 in 40
+    assert (pooled.seeds, pooled.verdict) == (2, HOLDS)
+    assert (pooled.test.value, pooled.validation.value) == pytest.approx((5, 2.5))
+    assert pooled.paper == pytest.approx((0.33 + 0.47 + 0.60) / 3)
+    assert found["c, c1, c2"].test is None and found["a (bilstm)"].paper is None
+
+
+def test_gains_in_recall_are_those_of_scikit_learn(invented_run):
+    rng, sd, sv, t1 = np.random.default_rng(0), *(LABELS.index(label) for label in ("sd", "sv", "t1"))
+    gold = np.array([t1, *rng.choice([sd, sv], 399)])
+
+    def run(variant, seed):  # a finds more of both than b does
+        predicted = np.where(rng.random(400) < (0.9 if variant == "a" else 0.5), gold, sd + sv - gold)
+        return invented_run(variant, seed, gold=gold, predicted=predicted.clip(0), emissions=None)
+
+    gathered = rows.gather([run(variant, seed) for variant in "ab" for seed in range(4)])
+    found = {each.label: each for each in claims.recall_gains(gathered)}
+    for label in "sd", "sv", "t1":
+        k = LABELS.index(label)
+        a, b = (
+            [recall_score(gold == k, each.predicted == k) for each in gathered[name].values()]
+            for name in "ab"
+        )
+        assert found[label].test.value == pytest.approx(100 * (np.mean(a) - np.mean(b)))
+        assert found[label].utterances == np.sum(gold == k)
+    verdicts = [found[label].verdict for label in ("sv", "sd", "t1", "aa")]
+    assert verdicts == [HOLDS, FAILS, TOO_RARE, TOO_RARE]  # in the paper, a finds fewer of sd
 
 
 def test_the_crossed_ensemble_pairs_different_seeds(invented_run):

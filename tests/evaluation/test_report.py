@@ -5,6 +5,7 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from minicrf import MinicrfError
 from minicrf.evaluation import report
+from minicrf.evaluation.experiment import plan
 
 
 def page_of(runs, folder, figure_format=None):
@@ -23,7 +24,14 @@ def test_table_2_with_two_runs_one_and_none(invented_run, tmp_path):
     assert cells(page, "c")[3:5] == ["70.00", "1"]
     assert cells(page, "b")[3:5] == cells(page, "ensemble")[3:5] == ["not run", "0"]
     assert "3 of the 46 planned runs" in page and "more than 0.5 points from" in page
-    assert "trial" not in page
+    assert "trial" not in page and "says “not run”" in page
+
+
+def test_with_a_run_in_every_row_none_is_called_missing(invented_run, tmp_path):
+    page = page_of(
+        [invented_run(job.variant, job.seed, encoder=job.encoder) for job in plan()[:22]], tmp_path
+    )
+    assert "22 of the 46" in page and "not run" not in page
 
 
 def test_with_no_runs_nothing_is_claimed(tmp_path):
