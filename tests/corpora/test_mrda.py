@@ -1,15 +1,15 @@
-import io
-import threading
 import zipfile
 from collections import Counter
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
 from minicrf import MinicrfError
 from minicrf.corpora import CORPORA, module_of, mrda
 from minicrf.text import tokenise
+
+from ..specimens import zipped
 
 MEETINGS = {
     "train/Bdb001.txt": "ann|is it on?|Q|qy|qy\nbob|yeah.|S|s|aa\n",
@@ -21,11 +21,8 @@ MEETINGS = {
 
 
 def archive(**changes):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as file:
-        for name, text in (MEETINGS | changes).items():
-            file.writestr(f"MRDA-Corpus-58006b3/mrda_data/{name}", text)
-    return content.getvalue()
+    parts = {f"MRDA-Corpus-58006b3/mrda_data/{name}": text for name, text in (MEETINGS | changes).items()}
+    return zipped(parts, zipfile.ZIP_STORED)  # so that a test can alter the text
 
 
 @pytest.fixture
@@ -33,31 +30,24 @@ def tiny(monkeypatch):
     monkeypatch.setattr(mrda, "UTTERANCES", {"train": 2, "valid": 1, "test": 1})
 
 
+class Handler(BaseHTTPRequestHandler):
+    """Stands in for GitHub. Like it, it does not say how long the file is."""
+
+    def do_GET(self):
+        self.server.requests += 1
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(self.server.content)
+
+    def log_message(self, *args):
+        pass
+
+
 @pytest.fixture
-def server(tiny, monkeypatch, tmp_path):
-    """Stands in for GitHub, on loopback. Like it, it does not say how long the file is."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            server.requests += 1
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(server.content)
-
-        def log_message(self, *args):
-            pass
-
-    monkeypatch.delenv("MINICRF_DATA", raising=False)
-    monkeypatch.setenv("MINICRF_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.content = 0, archive()
-        monkeypatch.setattr(
-            mrda, "SOURCE", replace(mrda.SOURCE, url=f"http://127.0.0.1:{server.server_port}")
-        )
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield server
-        server.shutdown()
+def server(tiny, loopback, monkeypatch):
+    loopback.requests, loopback.content = 0, archive()
+    monkeypatch.setattr(mrda, "SOURCE", replace(mrda.SOURCE, url=loopback.url))
+    return loopback
 
 
 def test_the_corpus_has_the_published_sizes(swda_zip):

@@ -1,15 +1,15 @@
 """`minicrf evaluate swda`, with an invented corpus of two utterances on a loopback server of the test's."""
 
 import hashlib
-import io
 import threading
-import zipfile
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import pytest
 
 from minicrf.corpora import swda
+
+from ..specimens import zipped
 
 SMALL = Path(__file__).parent.parent / "stored/model-1.npz"
 EVALUATE = "evaluate", "swda", "-m", SMALL, "--json"
@@ -22,9 +22,7 @@ download.TIMEOUT_SECONDS = {patience}
 
 def invented_corpus():
     name = next(name for name, split in swda.partition().items() if split == "test")
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        archive.writestr(f"sw_0001_{name[2:]}.utt.csv", "caller,text,act_tag\nA,Is it tea?,qy\nB,Yeah.,ny\n")
-    return file.getvalue()
+    return zipped({f"sw_0001_{name[2:]}.utt.csv": "caller,text,act_tag\nA,Is it tea?,qy\nB,Yeah.,ny\n"})
 
 
 CORPUS = invented_corpus()

@@ -15,26 +15,14 @@ from minicrf.model.batch import MAX_TOKENS
 from minicrf.training.scheme import MAX_LABELS
 from minicrf.transcripts import limits
 
+from ..specimens import CAP, ENTITIES, docx, zipped
+
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on memory")
 
-CAP = "import resource; resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9, 2 * 10**9))"
-ENTITIES = '<?xml version="1.0"?><!DOCTYPE a [<!ENTITY x "ha"><!ENTITY y "&x;&x;&x;">]><a>&y;</a>'
-WORD = '<document xmlns="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><body>{}</body></document>'
 PARAGRAPH = "<p><r><t>A: Hi.</t></r></p>"
 ROW = '<row><c t="inlineStr"><is><t>Hi.</t></is></c></row>'
 CUE = "00:00:01.000 --> 00:00:02.000\nHi.\n\n"
 LONG = limits.MAX_UTTERANCES + 1
-
-
-def zipped(parts):
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, content in parts.items():
-            archive.writestr(name, content)
-    return file.getvalue()
-
-
-def docx(body):
-    return zipped({"word/document.xml": WORD.format(body)})
 
 
 def xlsx(rows):

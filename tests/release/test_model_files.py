@@ -3,7 +3,6 @@
 import io
 import os
 import pickle
-import sys
 import zipfile
 from pathlib import Path
 
@@ -13,8 +12,9 @@ import pytest
 from minicrf import archives
 from minicrf.model.file import load_model, take_apart
 
+from ..specimens import CAP
+
 SMALL = Path(__file__).parent.parent / "stored/model-1.npz"
-CAP = "import resource; resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9,) * 2)" * (sys.platform == "linux")
 
 
 class Trap:

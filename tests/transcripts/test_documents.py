@@ -2,12 +2,13 @@
 
 import datetime
 import io
-import zipfile
 
 import openpyxl
 import pytest
 
 from minicrf import MinicrfError
+
+from ..specimens import docx
 
 TALK = [("Ana", "Is it far?"), ("Ben", "No.")]
 TABLE = [("Speaker", "Text"), *TALK]
@@ -64,13 +65,6 @@ def test_name_and_text_pasted_into_one_column(said):
     assert said(workbook(Talk=[["Ana: Is it far?"], ["Ben: No."]]), "talk.xlsx") == TALK
 
 
-def document(body):
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-        archive.writestr("word/document.xml", f'<document xmlns="{namespace}"><body>{body}</body></document>')
-    return file.getvalue()
-
-
 def paragraph(text):
     return f"<p><r><t>{text}</t></r></p>"
 
@@ -104,14 +98,14 @@ SPEECH = paragraph("Ana: Is it far?") + paragraph("Ben: No.")
     ],
 )
 def test_word_documents(said, body):
-    assert said(document(body), "talk.docx") == TALK
+    assert said(docx(body), "talk.docx") == TALK
 
 
 def test_a_later_paragraph_belongs_to_the_same_speaker(said):
-    assert said(document(SPEECH + paragraph("It is near.")), "talk.docx") == [*TALK, ("Ben", "It is near.")]
+    assert said(docx(SPEECH + paragraph("It is near.")), "talk.docx") == [*TALK, ("Ben", "It is near.")]
 
 
-@pytest.mark.parametrize("data", [workbook(Talk=TABLE), document(SPEECH)], ids=["xlsx", "docx"])
+@pytest.mark.parametrize("data", [workbook(Talk=TABLE), docx(SPEECH)], ids=["xlsx", "docx"])
 def test_a_file_cut_short(read, data):
     with pytest.raises(MinicrfError, match="damaged"):
         read(data[: len(data) // 2])

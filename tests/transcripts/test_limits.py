@@ -1,4 +1,3 @@
-import io
 import struct
 import zipfile
 
@@ -7,13 +6,7 @@ import pytest
 from minicrf import MinicrfError
 from minicrf.transcripts import limits
 
-ENTITIES = '<?xml version="1.0"?><!DOCTYPE a [<!ENTITY x "ha"><!ENTITY y "&x;&x;&x;">]><a>&y;</a>'
-
-
-def zipped(name, content, compression=zipfile.ZIP_DEFLATED):
-    with zipfile.ZipFile(file := io.BytesIO(), "w", compression) as archive:
-        archive.writestr(name, content)
-    return file.getvalue()
+from ..specimens import ENTITIES, zipped
 
 
 def with_declared_size(data, size):
@@ -34,22 +27,22 @@ PAST_A_LIMIT = {
     "JSON depth past Python's": (lambda: "[" * 100_000, "more than 100 levels"),
     "ELAN tags": (lambda: "<?xml" + "<" * limits.MAX_TREE_TAGS, "more than 4,000,000 XML tags"),
     "xlsx tags": (
-        lambda: zipped("xl/workbook.xml", "<" * (limits.MAX_ITEMS + 1)),
+        lambda: zipped({"xl/workbook.xml": "<" * (limits.MAX_ITEMS + 1)}),
         "more than 10,000,000 XML tags",
     ),
-    "XML depth": (lambda: zipped("word/document.xml", "<a>" * 101 + "</a>" * 101), "more than 100 levels"),
+    "XML depth": (lambda: zipped({"word/document.xml": "<a>" * 101 + "</a>" * 101}), "more than 100 levels"),
     "ELAN entities": (lambda: ENTITIES, "DOCTYPE"),
-    "docx entities": (lambda: zipped("word/document.xml", ENTITIES), "DOCTYPE"),
-    "xlsx entities": (lambda: zipped("xl/workbook.xml", ENTITIES), "DOCTYPE"),
+    "docx entities": (lambda: zipped({"word/document.xml": ENTITIES}), "DOCTYPE"),
+    "xlsx entities": (lambda: zipped({"xl/workbook.xml": ENTITIES}), "DOCTYPE"),
     "unpacked": (
-        lambda: with_declared_size(zipped("word/document.xml", "<a/>"), limits.MAX_UNPACKED_BYTES + 1),
+        lambda: with_declared_size(zipped({"word/document.xml": "<a/>"}), limits.MAX_UNPACKED_BYTES + 1),
         "more than 200,000,000 bytes unpacked",
     ),
     "unpacked, but denied": (
-        lambda: with_declared_size(zipped("word/document.xml", " " * 10**6), 10),
+        lambda: with_declared_size(zipped({"word/document.xml": " " * 10**6}), 10),
         "damaged",
     ),
-    "unbounded compression": (lambda: zipped("word/document.xml", "<a/>", zipfile.ZIP_BZIP2), "damaged"),
+    "unbounded compression": (lambda: zipped({"word/document.xml": "<a/>"}, zipfile.ZIP_BZIP2), "damaged"),
 }
 
 
