@@ -17,24 +17,32 @@ from threadpoolctl import threadpool_info
 
 from benchmarks.measure import Worker, check_same, whole_process
 from benchmarks.output import duration, head, row, speed_up, spread
-from benchmarks.work import EXAMPLE, Work, data_option, prepare
+from benchmarks.work import EXAMPLE, Work, data_option, prepare, with_transformer
 from minicrf import MinicrfError
 from minicrf.backends.cpu import threads as our_threads
 
 Row = dict[str, Any]
 SetUps = list[dict[str, Any]]
 
+_ONNX = [{"waste": waste} for waste in (1000, 250, 4000)]
 # For each job, its peers: (name, module, set-ups to choose the fastest from, likeliest first).
 JOBS: dict[str, list[tuple[str, str, SetUps]]] = {
     "train": [("PyTorch", "torch_peer", [{"waste": waste} for waste in (100, None, 40, 250, 600)])],
     "tag": [
         ("PyTorch", "torch_peer", [{"waste": w, "together": n} for w in (250, None) for n in (28, 8, 112)]),
-        ("ONNX Runtime", "onnx_peer", [{"waste": waste} for waste in (1000, 250, 4000)]),
+        ("ONNX Runtime", "onnx_peer", _ONNX),
+        ("ONNX Runtime, int8", "onnx_peer", [options | {"int8": True} for options in _ONNX]),
+    ],
+    "transformer_train": [("PyTorch", "bert_peer", [{"waste": waste} for waste in (60, 25, 150)])],
+    "transformer_tag": [
+        ("PyTorch", "bert_peer", [{"waste": waste} for waste in (40, 150)]),
+        ("ONNX Runtime, int8", "onnx_peer", [{"waste": waste, "int8": True} for waste in (64, 24, 200)]),
     ],
     "crf_gradient": [("pytorch-crf", "torch_peer", [{}]), ("JAX", "jax_peer", [{}])],
     "crf_viterbi": [("pytorch-crf", "torch_peer", [{}]), ("JAX", "jax_peer", [{}])],
 }
-LIBRARIES = ["numpy", "numba", "torch", "pytorch-crf", "onnxruntime", "jax"]
+IN_FEWER_BITS = {"train": "int16", "tag": "int8", "transformer_tag": "int8"}  # minicrf's second entry
+LIBRARIES = ["numpy", "numba", "torch", "pytorch-crf", "onnxruntime", "jax", "transformers"]
 
 
 def fastest(module: str, job: str, work: Work, set_ups: SetUps) -> dict[str, Any]:
@@ -44,7 +52,7 @@ def fastest(module: str, job: str, work: Work, set_ups: SetUps) -> dict[str, Any
     worker, times = Worker(module), []
     for options in set_ups:
         worker.set_up(job, replace(work, slices=[work.slices[0][:12]]), options)
-        times.append(min(worker.seconds(0) for _ in range(3 if job == "train" else 1)))
+        times.append(min(worker.seconds(0) for _ in range(3 if job.endswith("train") else 1)))
         click.echo(f"  {module} with {options}: {times[-1]:.2f} s", err=True)
     worker.close()
     return set_ups[times.index(min(times))]
@@ -52,15 +60,26 @@ def fastest(module: str, job: str, work: Work, set_ups: SetUps) -> dict[str, Any
 
 def race(job: str, work: Work, quick: bool) -> list[Row]:
     """Check that the contenders agree, then time them in turn, round after round."""
-    workers = {"minicrf": Worker("ours")} | {name: Worker(module) for name, module, _ in JOBS[job]}
-    chosen = {}
-    expected = workers["minicrf"].set_up(job, work, {})
-    for name, module, set_ups in JOBS[job]:
-        chosen[name] = fastest(module, job, work, set_ups[:1] if quick else set_ups)
-        check_same(name, workers[name].set_up(job, work, chosen[name]), expected)
+    ours = {"float32": {}} | (
+        {IN_FEWER_BITS[job]: {"backend": IN_FEWER_BITS[job]}} if job in IN_FEWER_BITS else {}
+    )
+    workers = {name: Worker("ours") for name in ours} | {
+        name: Worker(module) for name, module, _ in JOBS[job]
+    }
+    chosen = {
+        name: fastest(module, job, work, set_ups[:1] if quick else set_ups)
+        for name, module, set_ups in JOBS[job]
+    }
+    outputs = {name: workers[name].set_up(job, work, options) for name, options in (ours | chosen).items()}
+    for name, found in outputs.items():
+        check_same(name, found, outputs["float32"], in_int8="int8" in name)
     rounds = [{name: worker.seconds(n) for name, worker in workers.items()} for n in range(len(work.slices))]
     peaks = {name: worker.close() for name, worker in workers.items()}
-    return [summary(job, name, rounds, peaks) | {"set_up": options} for name, options in chosen.items()]
+    return [
+        summary(job, own, peer, rounds, peaks) | {"set_up": options}
+        for own in ours
+        for peer, options in chosen.items()
+    ]
 
 
 def start_up(count: int) -> list[Row]:
@@ -75,21 +94,23 @@ def start_up(count: int) -> list[Row]:
         ]
         rounds = [{name: seconds for name, (seconds, _) in run.items()} for run in runs[1:]]
         rows.append(
-            summary(job, "import numba", rounds, {name: peak for name, (_, peak) in runs[-1].items()})
+            summary(
+                job, "minicrf", "import numba", rounds, {name: peak for name, (_, peak) in runs[-1].items()}
+            )
         )
     return rows
 
 
-def summary(job: str, peer: str, rounds: list[dict[str, float]], peaks: dict[str, float]) -> Row:
+def summary(job: str, own: str, peer: str, rounds: list[dict[str, float]], peaks: dict[str, float]) -> Row:
     total = sum if job == "train" else median  # the rounds of training are slices of one epoch
-    ratios = [times[peer] / times["minicrf"] for times in rounds]
+    ratios = [times[peer] / times[own] for times in rounds]
     return {
-        "work": job,
+        "work": job if own == "minicrf" else f"{job}, {own}",
         "peer": peer,
-        "seconds": total(times["minicrf"] for times in rounds),
+        "seconds": total(times[own] for times in rounds),
         "peer_seconds": total(times[peer] for times in rounds),
         "speed_up": spread(ratios),
-        "peak_mb": peaks["minicrf"],
+        "peak_mb": peaks[own],
         "peer_peak_mb": peaks[peer],
     }
 
@@ -98,7 +119,7 @@ def summary(job: str, peer: str, rounds: list[dict[str, float]], peaks: dict[str
 @data_option
 @click.option("--threads", type=click.IntRange(min=1), default=our_threads.count(), show_default=True)
 @click.option("--only", type=click.Choice([*JOBS, "start_up"]), multiple=True, help="Run only this job.")
-@click.option("--quick", is_flag=True, help="12 conversations and 3 rounds, in under a minute.")
+@click.option("--quick", is_flag=True, help="12 conversations and 3 rounds.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 def main(data: Path | None, threads: int, only: tuple[str, ...], quick: bool, as_json: bool) -> None:
     """Time minicrf and its peers. Run it on an idle machine."""
@@ -121,7 +142,8 @@ def main(data: Path | None, threads: int, only: tuple[str, ...], quick: bool, as
     rows = []
     for job in only or [*JOBS, "start_up"]:
         click.echo(f"Timing {job}", err=True)
-        rows += start_up(len(work.slices)) if job == "start_up" else race(job, work, quick)
+        own = with_transformer(data, threads, 3 if quick else 7) if job.startswith("transformer") else work
+        rows += start_up(len(work.slices)) if job == "start_up" else race(job, own, quick)
     machine = {
         "processor": cpuinfo.get_cpu_info().get("brand_raw", platform.machine()),
         "threads": threads,

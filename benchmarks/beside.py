@@ -1,5 +1,6 @@
 """`python -m benchmarks.beside OTHER`: this minicrf beside another version, such as the last release."""
 
+import csv
 import json
 import os
 import subprocess
@@ -51,6 +52,11 @@ class Version:
     def command(self, *arguments: object) -> list[str]:
         return [self.python, "-P", "-m", "minicrf", *map(str, arguments)]  # -P: not the one in this folder
 
+    def timed(self, *arguments: object) -> float:
+        """The seconds of a whole process. Its peak memory is kept."""
+        seconds, self.peak = whole_process(self.command(*arguments))
+        return seconds
+
     def acts(self, *arguments: object) -> list[str]:
         printed = subprocess.run(self.command(*arguments), capture_output=True, encoding="utf-8", check=True)
         header, *rows = (line.split("\t") for line in printed.stdout.splitlines())
@@ -83,9 +89,10 @@ def check_acts(versions: list[Version], *arguments: object) -> None:
         raise click.ClickException("That is more than rounding.")
 
 
-def time_all(versions: list[Version], model: str, talk: Path, rounds: int) -> None:
+def time_all(versions: list[Version], model: str, talk: Path, whole: Path, rounds: int) -> None:
     commands = {
         f"`tag` {UTTERANCES:,} utterances, with the other's model": ("tag", talk, "-m", model),
+        "`tag` SwDA's training split as one CSV, each with its own model": ("tag", whole),
         "`tag` a small file, with the other's model": ("tag", EXAMPLE, "-m", model),
         "`tag` a small file, each with its own model": ("tag", EXAMPLE),
         "`--help`": ("--help",),
@@ -96,7 +103,8 @@ def time_all(versions: list[Version], model: str, talk: Path, rounds: int) -> No
     name = f"{STEPS_IN_ROUND} training steps"
     race(name, versions, lambda version: version.train(STEPS_IN_ROUND)["seconds"], rounds)
     for name, words in commands.items():
-        race(name, versions, lambda version, words=words: whole_process(version.command(*words))[0], rounds)
+        race(name, versions, lambda version, words=words: version.timed(*words), rounds)
+        click.echo(row("its peak MB", *(f"{version.peak:.0f}" for version in versions), ""))
 
 
 @click.command()
@@ -127,7 +135,10 @@ def main(other: Path, data: Path | None, rounds: int) -> None:
             fill(folder / "talk", conversations, UTTERANCES)
             check_acts(versions, "tag", folder / "talk", "-m", theirs["model"])  # both load their kernels
             if rounds:
-                time_all(versions, theirs["model"], folder / "talk", rounds)
+                with (folder / "swda.csv").open("w", encoding="utf-8", newline="") as file:
+                    rows = ((each.id, u.speaker, u.text) for each in conversations for u in each)
+                    csv.writer(file).writerows([("conversation", "speaker", "text"), *rows])
+                time_all(versions, theirs["model"], folder / "talk", folder / "swda.csv", rounds)
         finally:
             for version in versions:
                 version.trainee.communicate()

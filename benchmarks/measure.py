@@ -32,7 +32,9 @@ class Worker:
     def set_up(self, job: str, work: Work, options: dict[str, Any]) -> list[Array]:
         """Make the contender, and return its outputs. That also warms it up."""
         work = replace(
-            work, slices=work.slices if job == "train" else [], valid=work.valid if job == "tag" else []
+            work,
+            slices=work.slices if job.endswith("train") else [],
+            valid=work.valid if job.endswith("tag") else [],
         )
         return self._process.submit(_set_up, self.module, job, work, options).result()
 
@@ -74,11 +76,14 @@ def peak_megabytes() -> float:
     )
 
 
-def check_same(name: str, theirs: list[Array], ours: list[Array]) -> None:
-    """Stop unless the outputs agree to float32's rounding, which may tip one label in 2,000."""
+def check_same(name: str, theirs: list[Array], ours: list[Array], in_int8: bool = False) -> None:
+    """Stop unless the outputs agree to float32's rounding, which may tip one label in 2,000.
+
+    The network is untrained, so its labels are nearly tied, and int8 may tip one in ten.
+    """
     for their, our in zip(theirs, ours, strict=True):
         if our.dtype.kind == "i":
-            same = np.mean(their != our) <= 1 / 2000
+            same = np.mean(their != our) <= (1 / 10 if in_int8 else 1 / 2000)
         else:
             same = np.abs(their - our).max() <= 2e-3 * np.abs(our).max()
         if not same:

@@ -18,20 +18,24 @@ def loss_and_gradients(model: Model, batch: Batch, backend: str) -> list[Array]:
     loss, gradients = value_and_grad(network.loss)(
         model.parameters, model, batch, backend, network.no_dropout
     )
-    return [loss, download(gradients["words.forward.W"]), download(gradients["G"])]
+    return [
+        loss,
+        download(gradients.get("words.forward.W", gradients.get("bert.0.expand.W"))),
+        download(gradients["G"]),
+    ]
 
 
-def train(work: Work) -> Contender:
+def train(work: Work, backend: str = "cpu") -> Contender:
     state = work.state()
     return Contender(
-        lambda: loss_and_gradients(work.model, work.slices[0][0], "cpu"),
-        lambda number: list(loop.steps(state, work.slices[number], "cpu")),
+        lambda: loss_and_gradients(work.model, work.slices[0][0], backend),
+        lambda number: list(loop.steps(state, work.slices[number], backend)),
     )
 
 
-def tag(work: Work) -> Contender:
+def tag(work: Work, backend: str = "cpu") -> Contender:
     """The whole of `tag_many`, which also gives confidences and runners-up. The peers give only labels."""
-    tagger = Tagger([work.model], "benchmark")
+    tagger = Tagger([work.model], "benchmark", backend)
 
     def outputs() -> list[Array]:
         acts = [
@@ -40,6 +44,9 @@ def tag(work: Work) -> Contender:
         return [np.array(acts)]
 
     return Contender(outputs, lambda _: list(tagger.tag_many(work.valid)))
+
+
+transformer_train, transformer_tag = train, tag
 
 
 def crf_gradient(work: Work) -> Contender:

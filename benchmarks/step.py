@@ -1,5 +1,7 @@
 """`python -m benchmarks.step`: where the time of training and tagging goes, and what the machine can do."""
 
+import cProfile
+import pstats
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -12,11 +14,10 @@ from autograd import make_vjp
 
 from benchmarks.output import head, row
 from benchmarks.work import Work, data_option, prepare
-from minicrf import Tagger, crf, load
+from minicrf import Tagger, backends, crf, load
 from minicrf.arrays import Array
-from minicrf.backends.cpu import threads
+from minicrf.backends.cpu import integers, threads
 from minicrf.backends.cpu.matmul import matmul
-from minicrf.lstm import cpu
 from minicrf.model import decoding, network
 from minicrf.model.batch import Batch
 from minicrf.model.encoders import utterance_embeddings
@@ -39,9 +40,9 @@ def there_and_back(function: Callable[[Any], Any], argument: Any) -> None:
     backward(result)
 
 
-def bilstm(parameters: Parameters, u: Array, batch: Batch) -> Array:
+def bilstm(parameters: Parameters, u: Array, batch: Batch, backend: str = "cpu") -> Array:
     both = [lstm_weights(parameters, f"utterances.{way}") for way in ("forward", "backward")]
-    return cpu.bilstm(u, *both, np.arange(len(u)), batch.lengths)
+    return backends.named(backend).bilstm(u, *both, np.arange(len(u)), batch.lengths)
 
 
 def distinct(batch: Batch) -> tuple[int, int]:
@@ -69,16 +70,30 @@ def training(batch: Batch, state: State, times: Counter, flops: Counter) -> None
     flops.update({"utterance LSTM": (2 * words + 3 * prefixes) * PRODUCT, "BiLSTM": 12 * T * PRODUCT})
 
 
-def tagging(work: Work, times: Counter, flops: Counter) -> None:
+def tagging(work: Work, backend: str, times: Counter, flops: Counter) -> None:
     model, parameters = work.model, work.model.parameters
     times["tokenising"] += seconds(loop.encode, work.valid, model)
     for group in decoding.in_groups(loop.encode(work.valid, model), lambda example: len(example.tokens)):
         batch = Batch.join(group)
-        u = utterance_embeddings(parameters, model, batch, "cpu")
-        times["utterance LSTM"] += seconds(utterance_embeddings, parameters, model, batch, "cpu")
-        times["BiLSTM"] += seconds(bilstm, parameters, u, batch)
+        u = utterance_embeddings(parameters, model, batch, backend)
+        times["utterance LSTM"] += seconds(utterance_embeddings, parameters, model, batch, backend)
+        times["BiLSTM"] += seconds(bilstm, parameters, u, batch, backend)
         flops.update({"utterance LSTM": sum(distinct(batch)) * PRODUCT, "BiLSTM": 4 * len(u) * PRODUCT})
-    times["whole"] += seconds(lambda: list(Tagger([model], "benchmark").tag_many(work.valid)))
+    times["whole"] += seconds(lambda: list(Tagger([model], "benchmark", backend).tag_many(work.valid)))
+
+
+def kernels(name: str, work: Work) -> None:
+    """Each kernel's share of a built-in model's tagging, on one thread."""
+    threads.set_count(1)
+    tagger, talk = load(name), work.valid if name == "bundled" else work.valid[:20]
+    tagger.tag(talk[0])
+    with cProfile.Profile() as profile:
+        list(tagger.tag_many(talk))
+    found = pstats.Stats(profile).stats
+    own = Counter({f"{Path(file).stem}.{function}": cells[2] for (file, _, function), cells in found.items()})
+    click.echo(
+        f"\n{name}: " + ", ".join(f"{kernel} {time / own.total():.0%}" for kernel, time in own.most_common(6))
+    )
 
 
 def show(title: str, times: Counter, flops: Counter, count: int, peak: float) -> None:
@@ -113,15 +128,19 @@ def main(data: Path | None, count: int) -> None:
     for batch in work.slices[0]:
         training(batch, state, times, flops)
     show("a training step", times, flops, len(work.slices[0]), peak)
-    times, flops = Counter(), Counter()
-    for _ in range(3):
-        tagging(work, times, flops)
-    show("tagging the validation split", times, flops, 3, peak)
-
-    taggers = Tagger([work.model], "the paper's network"), load()
-    rounds = [[seconds(list, tagger.tag_many(work.valid)) for tagger in taggers] for _ in range(7)]
-    for tagger, median in zip(taggers, np.median(rounds, axis=0), strict=True):
-        click.echo(f"Tagging it with {tagger.name}: {median:.2f} s")
+    tall, W = np.ones((16384, 512), np.float32), square[:512, :1024].copy()
+    in_int8 = (
+        2 * tall.size * 1024 / 1e9 / np.median([seconds(integers.linear, tall, W, W[0]) for _ in range(21)])
+    )
+    click.echo(f"\nOur own int8 product, 16,384 by 512 by 1,024: {in_int8:.0f} GOP/s")
+    for backend, rate in ("cpu", peak), ("int8", in_int8):
+        tagging(work, backend, Counter(), Counter())
+        times, flops = Counter(), Counter()
+        for _ in range(3):
+            tagging(work, backend, times, flops)
+        show(f"tagging the validation split, {backend}", times, flops, 3, rate)
+    for name in "bundled", "transformer":
+        kernels(name, work)
 
 
 if __name__ == "__main__":

@@ -23,22 +23,20 @@ class Network(nn.Module):
     def __init__(self, model: Model, waste: int | None) -> None:
         super().__init__()
         H, K, self.waste = model.config.hidden_size, len(model.labels), waste
-        self.embeddings = nn.Embedding.from_pretrained(torch.tensor(model.embeddings), freeze=True)
-        self.words = nn.LSTM(model.config.embedding_size, H)
-        self.utterances = nn.LSTM(H, H, bidirectional=True)
+        self.add_encoder(model)
+        self.utterances = torch_lstm(model.parameters, "utterances.forward", "utterances.backward")
         self.dropout, self.emission = nn.Dropout(0.2), nn.Linear(2 * H, K)
         self.crf = crf_layer(model.parameters["G"])
 
         weights = {name: torch.tensor(value) for name, value in model.parameters.items()}
         self.emission.load_state_dict({"weight": weights["emission.W"].T, "bias": weights["emission.b"]})
-        for layer, suffix, name in [
-            (self.words, "l0", "words.forward"),
-            (self.utterances, "l0", "utterances.forward"),
-            (self.utterances, "l0_reverse", "utterances.backward"),
-        ]:
-            for theirs, ours in ("weight_ih", "W"), ("weight_hh", "U"), ("bias_ih", "b"):
-                getattr(layer, f"{theirs}_{suffix}").data.copy_(weights[f"{name}.{ours}"].t())
-            getattr(layer, f"bias_hh_{suffix}").requires_grad_(False).zero_()  # the paper's LSTM has one bias
+
+    def add_encoder(self, model: Model) -> None:
+        self.embeddings = nn.Embedding.from_pretrained(torch.tensor(model.embeddings), freeze=True)
+        self.words = torch_lstm(model.parameters, "words.forward")
+
+    def first_weight(self) -> Tensor:
+        return self.words.weight_ih_l0
 
     def tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.emission.weight.device)
@@ -75,7 +73,7 @@ class Network(nn.Module):
         """What `ours.loss_and_gradients` gives, with no dropout."""
         self.dropout.eval()  # only this layer, since cuDNN gives no gradients for an LSTM in eval mode
         loss = self.loss(batch)
-        d_W, d_G = torch.autograd.grad(loss, [self.words.weight_ih_l0, self.crf.transitions])
+        d_W, d_G = torch.autograd.grad(loss, [self.first_weight(), self.crf.transitions])
         self.dropout.train()
         return [each.detach().cpu().numpy() for each in (loss, d_W.T, d_G)]
 
@@ -89,6 +87,17 @@ class Network(nn.Module):
             self.optimiser.zero_grad()
             self.loss(Batch.join(examples[start : start + batch_size])).backward()
             self.optimiser.step()
+
+
+def torch_lstm(parameters: dict[str, Array], *directions: str) -> nn.LSTM:
+    """PyTorch's LSTM, with minicrf's weights of those names."""
+    inputs, H = (len(parameters[f"{directions[0]}.{part}"]) for part in "WU")
+    layer = nn.LSTM(inputs, H, bidirectional=len(directions) == 2)
+    for name, suffix in zip(directions, ("l0", "l0_reverse"), strict=False):
+        for theirs, ours in ("weight_ih", "W"), ("weight_hh", "U"), ("bias_ih", "b"):
+            getattr(layer, f"{theirs}_{suffix}").data.copy_(torch.tensor(parameters[f"{name}.{ours}"]).t())
+        getattr(layer, f"bias_hh_{suffix}").requires_grad_(False).zero_()  # the paper's LSTM has one bias
+    return layer
 
 
 def crf_layer(G: Array) -> CRF:
@@ -106,18 +115,18 @@ def _configure(work: Work) -> None:
     warnings.filterwarnings("ignore", module="torchcrf")  # its default mask is of a deprecated type
 
 
-def train(work: Work, waste: int | None) -> Contender:
+def train(work: Work, waste: int | None, kind: type[Network] = Network) -> Contender:
     _configure(work)
-    network = Network(work.model, waste)
+    network = kind(work.model, waste)
     return Contender(
         lambda: network.loss_and_gradients(work.slices[0][0]), lambda number: network.fit(work.slices[number])
     )
 
 
-def tag(work: Work, waste: int | None, together: int) -> Contender:
+def tag(work: Work, waste: int | None, together: int, kind: type[Network] = Network) -> Contender:
     """`together` conversations at a time, of similar lengths."""
     _configure(work)
-    network = Network(work.model, waste).eval()
+    network = kind(work.model, waste).eval()
 
     @torch.inference_mode()
     def run(_: int = 0) -> Indices:

@@ -16,8 +16,9 @@ from minicrf.model.config import Config
 from minicrf.model.model import Model
 from minicrf.model.parameters import initialise
 from minicrf.text import Vocabulary, tokenise
-from minicrf.training.loop import encode
-from minicrf.training.state import Settings, State
+from minicrf.training import recipes
+from minicrf.training.loop import encode, pieces
+from minicrf.training.state import Data, Settings, State, start
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "transcript.tsv"
 
@@ -79,3 +80,13 @@ def prepare(data: Path | None, threads: int, rounds: int, limit: int | None = No
     model = untrained(train, Config(variant="b"))
     examples = encode(train, model)
     return Work(threads, model, [examples[first::rounds] for first in range(rounds)], valid)
+
+
+def with_transformer(data: Path | None, threads: int, rounds: int) -> Work:
+    """all-MiniLM-L6-v2 as it was pretrained, in its recipe's network. A round of training is four steps."""
+    talk = swda.load(data, ["valid"])["valid"][:8]
+    sample = Data(name="swda", labels=swda.LABELS, train=talk, valid=talk)
+    config, settings = recipes.for_transformer(sample)
+    model = start(sample, replace(config, variant="b", decoding="viterbi"), settings).model
+    examples = encode(pieces(talk, 60), model)
+    return Work(threads, model, [examples[2 * first : 2 * first + 4] for first in range(rounds)], talk)

@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from .messages import harmless
-from .options import MODEL, Command, data_option, hardware_options, models_option
-from .reading import labelled_rows_options
+from .options import MODEL, Command, data_option, hardware_options, tagger_options
+from .reading import SPLITTER, labelled_rows_options
+from .scores import agreement, each_label, interval, overall
 
 against_option = click.option(
     "--against",
@@ -21,11 +22,15 @@ against_option = click.option(
 
 def labelled_options(command: Command) -> Command:
     """The options that say which labelled conversations to read."""
+    option = click.option(
+        "--label-column", metavar="NAME", help="The column of true labels in FILES. [default: label]"
+    )
+    return option(_source_options(command))
+
+
+def _source_options(command: Command) -> Command:
     command = labelled_rows_options(command)
     for option in (
-        click.option(
-            "--label-column", metavar="NAME", help="The column of true labels in FILES. [default: label]"
-        ),
         click.option(
             "--split",
             type=click.Choice(["train", "valid", "test"]),
@@ -39,14 +44,21 @@ def labelled_options(command: Command) -> Command:
 
 @click.command()
 @click.argument("sources", nargs=-1, required=True, metavar="CORPUS|FILES...")
-@models_option
+@tagger_options
 @against_option
 @click.option("--hide-speakers", is_flag=True, help="Tag as if the transcript did not say who speaks.")
 @click.option(
     "--strip-punctuation", is_flag=True, help="Tag the text without its punctuation, and report the loss."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with the whole confusion matrix.")
-@labelled_options
+@click.option(
+    "--label-column",
+    metavar="NAME",
+    multiple=True,
+    help="The column of true labels in FILES. Give two to compare two coders. [default: label]",
+)
+@click.option("--splitter", type=SPLITTER, help="Run the utterances together, and score finding them too.")
+@_source_options
 @hardware_options
 def evaluate(as_json: bool, **options: Any) -> None:
     """Score a model against true labels.
@@ -62,7 +74,9 @@ def evaluate(as_json: bool, **options: Any) -> None:
       minicrf evaluate swda
       minicrf evaluate mrda --strip-punctuation
       minicrf evaluate maptask -m a.npz --against b.npz
+      minicrf evaluate swda --splitter model --strip-punctuation
       minicrf evaluate checked.xlsx
+      minicrf evaluate coded.xlsx --label-column ana --label-column ben
     """
     from minicrf.workflows.evaluating import evaluate
 
@@ -70,18 +84,11 @@ def evaluate(as_json: bool, **options: Any) -> None:
     if as_json:
         click.echo(json.dumps(result))
     else:
-        parts = [_overall(result)]
-        parts += [_each_label(result)] if "labels" in result else []
+        parts = [_overall(result)] if "model" in result else []
+        parts += [each_label(result)] if "labels" in result else []
         parts += [_each_kind(result["kinds"])] if "kinds" in result else []
+        parts += [agreement(result["agreement"])] if "agreement" in result else []
         click.echo(harmless("\n\n".join(map("\n".join, parts))))
-
-
-def _interval(ends: tuple[float, float] | None, sign: str = "") -> str:
-    from minicrf.evaluation.intervals import FEWEST_CONVERSATIONS
-
-    if ends is None:
-        return f"an interval needs {FEWEST_CONVERSATIONS} conversations"
-    return f"95% interval {100 * ends[0]:{sign}.2f} to {100 * ends[1]:{sign}.2f}"
 
 
 def _overall(result: dict[str, Any]) -> Iterator[str]:
@@ -91,27 +98,23 @@ def _overall(result: dict[str, Any]) -> Iterator[str]:
     yield f"Utterances:     {result['utterances']:,}"
     if "accuracy" in result:
         yield from _accuracy(result)
+    elif "dser" in result:
+        yield from _splitting(result)
     elif other := result.get("against"):
         yield f"Against:        {other['model']}"
 
 
 def _accuracy(result: dict[str, Any]) -> Iterator[str]:
-    from minicrf.evaluation.metrics import CALIBRATION_BINS as BINS
-
-    yield f"Accuracy:       {result['accuracy']:.2%} ({_interval(result['accuracy_interval'])})"
-    yield f"Macro-F1:       {result['macro_f1']:.2%}"
-    yield f"Cohen's kappa:  {'undefined' if result['kappa'] is None else format(result['kappa'], '.3f')}"
-    if (error := result["calibration_error"]) is not None:
-        yield f"Calibration:    {error:.3f} (expected calibration error, in {BINS} bins of equal width)"
+    yield from overall(result)
     if before := result.get("with_punctuation"):
         yield ""
         yield f"Punctuation:    accuracy {before['accuracy']:.2%} with it, {result['accuracy']:.2%} without"
-        yield f"Loss:           {100 * before['loss']:.2f} points ({_interval(before['loss_interval'])})"
+        yield f"Loss:           {100 * before['loss']:.2f} points ({interval(before['loss_interval'])})"
     if other := result.get("against"):
         ends = other["difference_interval"]
         yield ""
         yield f"Against:        {other['model']}, with accuracy {other['accuracy']:.2%}"
-        yield f"Difference:     {100 * other['difference']:+.2f} points ({_interval(ends, '+')})"
+        yield f"Difference:     {100 * other['difference']:+.2f} points ({interval(ends, '+')})"
         yield (
             f"Right alone:    the model on {other['only_model_right']:,} utterances, "
             f"the other on {other['only_other_right']:,}"
@@ -120,17 +123,13 @@ def _accuracy(result: dict[str, Any]) -> Iterator[str]:
             yield "The interval includes 0, so these data do not show which is better."
 
 
-def _each_label(result: dict[str, Any]) -> Iterator[str]:
-    labels = [" ".join(label.split()) for label in result["labels"]]
-    width = max(map(len, ["Label", *labels]))
-    yield f"{'Label':<{width}}  Utterances  Precision  Recall     F1  Most often taken for"
-    for k, (scores, row) in enumerate(zip(result["labels"].values(), result["confusion"], strict=True)):
-        errors, taken_for = max(((n, j) for j, n in enumerate(row) if j != k), default=(0, k))
-        precision = f"{100 * scores['precision']:.1f}" if scores["predicted"] else "-"
-        recall = f"{100 * scores['recall']:.1f}" if scores["utterances"] else "-"
-        line = f"{labels[k]:<{width}}  {scores['utterances']:>10,}  {precision:>9}  {recall:>6}"
-        line += f"  {100 * scores['f1']:>5.1f}"
-        yield f"{line}  {labels[taken_for]} ({errors:,})" if errors else line
+def _splitting(result: dict[str, Any]) -> Iterator[str]:
+    yield f"Splitter:       {result['splitter']}"
+    yield f"DSER:           {result['dser']:.2%} not recovered ({interval(result['dser_interval'])})"
+    yield f"DER:            {result['der']:.2%} that, or wrongly tagged ({interval(result['der_interval'])})"
+    if (f1 := result["question_f1"]) is not None:
+        ends = interval(result["question_f1_interval"])
+        yield f"Questions:      F1 {f1:.2%}, on {result['questions']:,} ({ends})"
 
 
 def _each_kind(kinds: dict[str, Any]) -> Iterator[str]:
@@ -142,7 +141,7 @@ def _each_kind(kinds: dict[str, Any]) -> Iterator[str]:
             precision = f"{100 * scores['precision']:.1f}" if scores["predicted"] else "-"
             line = f"{kind:<8}  {scores['utterances']:>10,}  {precision:>9}  {100 * scores['recall']:>6.1f}"
             yield f"{line}  {100 * scores['f1']:>5.1f}  {scores['left_out']:>8,}"
-        yield f"Mean F1: {kinds['mean_f1']:.2%} ({_interval(kinds['mean_f1_interval'])})"
+        yield f"Mean F1: {kinds['mean_f1']:.2%} ({interval(kinds['mean_f1_interval'])})"
     if few := ", ".join(kinds["not_scored"]):
         yield f"Not scored, since the labels show fewer than {FEWEST_UTTERANCES} utterances of each: {few}"
     for key, title in ("with_punctuation", "F1 with punctuation"), ("against", "The other model's F1"):
@@ -151,4 +150,4 @@ def _each_kind(kinds: dict[str, Any]) -> Iterator[str]:
             yield f"Kind      {title}  Difference"
             for kind, other in kinds[key].items():
                 line = f"{kind:<8}  {100 * other['f1']:>{len(title)}.1f}  {100 * other['difference']:>+10.2f}"
-                yield f"{line} ({_interval(other['difference_interval'], '+')})"
+                yield f"{line} ({interval(other['difference_interval'], '+')})"

@@ -46,6 +46,26 @@ def models_option(command: Command) -> Command:
     )(command)
 
 
+def tagger_options(command: Command) -> Command:
+    """The command gets `models`, `precision` and `codebook`."""
+    command = click.option(
+        "--precision",
+        type=click.Choice(backends.PRECISIONS),
+        default="auto",
+        help="int8 is about twice as fast, and changes a few acts in a thousand. [default: auto, which is "
+        "int8 for built-in models]",
+    )(command)
+    return models_option(codebook_option(command))
+
+
+codebook_option = click.option(
+    "--codebook",
+    type=click.Path(path_type=Path),
+    metavar="TABLE",
+    help="Your codes, with their names, meanings, groups, roles and examples, and what merges into each.",
+)
+
+
 def _set_pretrained(ctx: click.Context, _: click.Parameter, folder: str | None) -> None:
     if folder is not None:
         before = os.environ.get(built_in.FOLDER_VARIABLE, "")

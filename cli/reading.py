@@ -6,12 +6,15 @@ from minicrf.transcripts import INPUT_FORMATS
 
 from .options import Command
 
+SPLITTER = click.Choice(["auto", "sentences", "model"])
+
 _OPTIONS = [
     click.option(
         "--text-column", metavar="NAME", help="The column of what was said: its name, or its number."
     ),
     click.option("--speaker-column", metavar="NAME", help="The column of who said it."),
     click.option("--conversation-column", metavar="NAME", help="The column that tells conversations apart."),
+    click.option("--role-column", metavar="NAME", help="The column of roles, such as teacher and student."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook: its name, or its number."),
     click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1252 or mac-roman."),
     click.option(
@@ -23,7 +26,13 @@ _OPTIONS = [
     click.option(
         "--split/--no-split",
         default=None,
-        help="Cut text into sentences, or keep it whole. [default: split turns and captions, but not rows]",
+        help="Cut text into utterances, or keep it whole. [default: split turns and captions, but not rows]",
+    ),
+    click.option(
+        "--splitter",
+        type=SPLITTER,
+        default="auto",
+        help="What cuts it. With auto, sentences where there is punctuation, and a learned model elsewhere.",
     ),
 ]
 
@@ -36,7 +45,7 @@ def reading_options(command: Command) -> Command:
 
 
 def labelled_rows_options(command: Command) -> Command:
-    """All but --split, since a row with a label is never cut into sentences."""
-    for option in reversed(_OPTIONS[:-1]):
+    """All but --split and --splitter, since a row with a label is never cut."""
+    for option in reversed(_OPTIONS[:-2]):
         command = option(command)
     return command

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from .options import hardware_options, models_option
+from .options import hardware_options, tagger_options
 from .reading import reading_options
 
 _FILE = click.Path(path_type=Path, allow_dash=True, readable=False)
@@ -59,7 +59,7 @@ def _pairs(ctx: click.Context, _: click.Parameter, typed: tuple[str, ...]) -> di
     type=click.Choice(["tsv", "csv", "xlsx", "html"], case_sensitive=False),
     help="[default: a summary on a terminal, and TSV of the groups in a pipe]",
 )
-@models_option
+@tagger_options
 @click.option("--label-column", metavar="NAME", help="Your own labels, which count first. [default: label]")
 @click.option("--keep-labels/--no-keep-labels", default=True, help='Whether a column "label" holds acts.')
 @reading_options

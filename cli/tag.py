@@ -8,7 +8,7 @@ import click
 
 from minicrf.transcripts import OUTPUT_FORMATS
 
-from .options import hardware_options, models_option
+from .options import hardware_options, tagger_options
 from .reading import reading_options
 
 
@@ -26,9 +26,10 @@ from .reading import reading_options
     type=click.Choice(OUTPUT_FORMATS, case_sensitive=False),
     help="[default: a coloured table on a terminal, and TSV in a pipe]",
 )
-@models_option
+@tagger_options
 @click.option("--keep-labels", is_flag=True, help="Hold your own labels fixed, and fill in the other rows.")
 @click.option("--label-column", metavar="NAME", help="The column of labels to keep. [default: label]")
+@click.option("--follow", is_flag=True, help="Tag each line as it comes, from a pipe or a growing file.")
 @reading_options
 @hardware_options
 def tag(files: tuple[str, ...], output: Path | None, **options: Any) -> None:
@@ -42,9 +43,12 @@ def tag(files: tuple[str, ...], output: Path | None, **options: Any) -> None:
       minicrf tag interview.docx
       minicrf tag meeting.vtt -o meeting.html
       minicrf tag calls/ -o tagged.xlsx
+      minicrf tag --follow call.jsonl
     """
     from minicrf.workflows.tagging import tag_files
 
-    if "" in files or (not files and (sys.stdin is None or sys.stdin.isatty())):  # Path("") would be "."
+    if "" in files or (
+        not files and (sys.stdin is None or (sys.stdin.isatty() and not options["follow"]))
+    ):  # Path("") would be "."
         raise click.UsageError("Name a transcript, as in: minicrf tag transcript.tsv")
     tag_files(files or "-", output or "-", **options)

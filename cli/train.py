@@ -1,18 +1,21 @@
 """`minicrf train`"""
 
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import click
 
 import minicrf
+from minicrf import backends
 from minicrf.corpora import CORPORA
 from minicrf.model.config import VARIANTS
 from minicrf.storage import built_in
 
 from .messages import harmless, note, typed
-from .options import data_option, hardware_options
-from .reading import labelled_rows_options
+from .options import codebook_option, data_option, hardware_options
+from .reading import SPLITTER, labelled_rows_options
+from .scores import each_label, overall
 
 POSITIVE = click.IntRange(min=1)
 WIDE = 0.2  # an interval wider than this gets a warning
@@ -47,6 +50,18 @@ class _Encoders(click.Choice):
     help="Start from this model, with its labels or new ones. Besides a file: bundled, transformer or open.",
 )
 @click.option("--label-column", metavar="NAME", help="The column of your labels in FILES. [default: label]")
+@codebook_option
+@click.option(
+    "--method",
+    type=click.Choice(["auto", "head", "fine-tune"]),
+    help="Fit a head to the frozen network, or train all of it. [default: auto, by the number of labels]",
+)
+@click.option("--roles/--no-roles", default=None, help="Learn which codes each role uses. [default: if any]")
+@click.option(
+    "--splitter",
+    type=SPLITTER,
+    help="With model, also learn from the rows where an utterance ends. [default: auto, for a new language]",
+)
 @click.option(
     "--folds", type=click.IntRange(min=2), metavar="N", help="Also cross-validate FILES, by conversation."
 )
@@ -90,6 +105,11 @@ class _Encoders(click.Choice):
     default="cpu",
     help="With `reference`, run the plain equations on autograd alone, about 70 times more slowly.",
 )
+@click.option(
+    "--precision",
+    type=click.Choice(backends.TRAINING_PRECISIONS),
+    help="With int16, the BiLSTM reads a 16-bit copy of its matrix, which is faster. [paper: float32]",
+)
 @click.option("-v", "--verbose", is_flag=True, help="Print every step's loss.")
 @data_option
 @labelled_rows_options
@@ -106,6 +126,7 @@ def train(sources: tuple[str, ...], output: Path | None, **options: Any) -> None
       minicrf train swda
       minicrf train swda --limit 50 --max-epochs 2 -o trial.npz
       minicrf train corrected.xlsx --from bundled -o mine.npz
+      minicrf train coded.xlsx --from transformer --codebook codes.xlsx
       minicrf train coded/ --encoder transformer
       minicrf train coded/ --label-column code --folds 5
     """
@@ -137,10 +158,21 @@ def _show_scores(record: dict[str, Any]) -> None:
 
     other, score = record["baseline"] or "always giving the commonest label", None
     for key, title in ("validation", "Validation"), ("cross_validation", "Cross-validation"):
-        if record.get(key):
+        if record.get(key) and not (
+            key == "validation" and record["method"] == "head" and "cross_validation" in record
+        ):
             score = record[key]
             click.echo(f"{title} accuracy: {in_words(score)}")
             click.echo(harmless(f"  On the same labels, {other} gets {score['baseline']:.2%}."))
+    if scores := record.get("scores"):
+        lines = ["", *islice(overall(scores), 1, None), "", *each_label(scores), ""]
+        click.echo(harmless("\n".join(lines)))
+        if record["labelled"] < record["utterances"]:
+            note("If you labelled doubtful or suggested rows, these scores are pessimistic.")
     if score and score["interval"][1] - score["interval"][0] > WIDE:
-        folds = "" if "cross_validation" in record else ", or use --folds if they span conversations"
+        folds = (
+            ""
+            if "cross_validation" in record or record["method"] == "head"
+            else ", or use --folds if they span conversations"
+        )
         note(f"Warning: so few labels give only a rough idea of the accuracy. Label more rows{folds}.")

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
     from minicrf.conversation import Conversation, Tagged, Utterance
     from minicrf.errors import MinicrfError
     from minicrf.model.tagger import Tagger
-    from minicrf.transcripts import read
     from minicrf.workflows.describing import describe
     from minicrf.workflows.evaluating import evaluate
     from minicrf.workflows.loading import load
     from minicrf.workflows.plotting import plot_confusion, plot_labels, plot_lattice, plot_transitions
+    from minicrf.workflows.reading import read
     from minicrf.workflows.reporting import report
     from minicrf.workflows.reproducing import reproduce
     from minicrf.workflows.tagging import tag_files
@@ -52,11 +52,11 @@ _HOMES = {
     "conversation": ["Conversation", "Tagged", "Utterance"],
     "errors": ["MinicrfError"],
     "model.tagger": ["Tagger"],
-    "transcripts": ["read"],
     "workflows.describing": ["describe"],
     "workflows.evaluating": ["evaluate"],
     "workflows.loading": ["load"],
     "workflows.plotting": ["plot_confusion", "plot_labels", "plot_lattice", "plot_transitions"],
+    "workflows.reading": ["read"],
     "workflows.reporting": ["report"],
     "workflows.reproducing": ["reproduce"],
     "workflows.tagging": ["tag_files"],

@@ -16,6 +16,7 @@ MOVED = {
     "minicrf.model.file": "minicrf.storage.models",
     "minicrf.training.bundle": "minicrf.storage.bundle",
     "minicrf.model.network:word_vectors": "minicrf.model.encoders.words",
+    "minicrf.transcripts:read": "minicrf.workflows.reading",
     "minicrf.training.state:CHECKPOINT_FORMAT": "minicrf.storage.checkpoints",
     "minicrf.training.state:load_checkpoint": "minicrf.storage.checkpoints",
     "minicrf.training.state:resume": "minicrf.storage.checkpoints",

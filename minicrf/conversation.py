@@ -1,11 +1,11 @@
 """What goes into a tagger, and what comes out."""
 
 import unicodedata
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from itertools import pairwise
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 SAME_SPEAKER, SPEAKER_CHANGED = 0, 1  # the values of z in Eq. 6
 SPEAKER_UNKNOWN, THIRD_SPEAKER = 2, 3  # ours, for transcripts that name nobody, and for meetings
@@ -22,10 +22,16 @@ class Utterance:
     label: str | None = None  # the true act, where it is known
     start: float | None = None  # seconds
     end: float | None = None
+    role: str | None = None  # such as "teacher", where that is not the speaker's name
 
     def __post_init__(self) -> None:
         """A blank from pandas or NumPy becomes None, or empty text."""
-        for name in ("speaker", "label", "start", "end"):
+        if (
+            type(self.speaker) is type(self.text) is str
+            and self.label is self.start is self.end is self.role is None
+        ):
+            return  # a short cut
+        for name in ("speaker", "label", "start", "end", "role"):
             if (value := getattr(self, name)) is not None and is_missing(value):
                 object.__setattr__(self, name, None)
         if is_missing(self.text):
@@ -61,6 +67,19 @@ class Tagged:
     confidence: float | None = None  # the estimated probability that `act` is right
     runner_up: str | None = None  # the likeliest act other than `act`
 
+    @classmethod
+    def without_act(cls, conversation: str | None, utterance: Utterance) -> "Tagged":
+        u = utterance
+        return cls(conversation=conversation, speaker=u.speaker, text=u.text, start=u.start, end=u.end)
+
+
+class Words(NamedTuple):
+    """Speech whose utterances are still to be found. Each list has an item for each word."""
+
+    typed: list[str]  # as they stand between spaces: "Well,"
+    changes: list[int]  # z after the word. SPEAKER_CHANGED also stands for any other sure end
+    pauses: list[float]  # seconds of silence after it, or 0 if that is not known
+
 
 def speaker_changes(speakers: Sequence[str | None]) -> list[int]:
     """Z of section 5: for T speakers, the T - 1 answers to "is the next one someone else?"."""
@@ -83,6 +102,18 @@ def changes_among_many(speakers: Sequence[str | None]) -> list[int]:
         if before != after:
             earlier = before
     return changes
+
+
+def as_utterance(item: Any) -> Utterance:
+    """The item itself, or the Utterance for a (speaker, text) pair, in which either may be missing."""
+    if isinstance(item, Utterance):
+        return item
+    if isinstance(item, Iterable) and not isinstance(item, str | bytes | dict):
+        match [None if is_missing(value) else value for value in item]:
+            case [speaker, str() | None as text] if not isinstance(speaker, tuple | list | Utterance):
+                return Utterance(speaker, text or "")
+    hint = " To tag several conversations, use tag_many." if isinstance(item, Conversation | list) else ""
+    raise TypeError(f'Expected a (speaker, text) pair such as ("A", "Hello."), not {item!r:.60}.{hint}')
 
 
 def is_missing(value: Any) -> bool:

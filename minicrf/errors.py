@@ -11,3 +11,7 @@ class MinicrfError(Exception):
 
 class ArgumentError(MinicrfError):
     """Arguments that do not fit together. On the command line, this is a fault of usage."""
+
+
+class ModelError(MinicrfError):
+    """A model that cannot be loaded. It is no fault of the file that was being read for it."""

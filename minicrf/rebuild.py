@@ -1,10 +1,11 @@
-"""Train a built-in model again: `python -m minicrf.rebuild bundled|transformer|open FOLDER`.
+"""Train a built-in model again: `python -m minicrf.rebuild NAME FOLDER`.
 
     swda         the best recipe's LSTM, on SwDA alone. It is only a teacher, and a start for `bundled`
     teacher      a Transformer after one epoch on SwDA, and on other talk with the acts that `swda` gives it
     transformer  `teacher` after a second such epoch
     bundled      `swda` with today's words, trained on with the acts that `teacher` gives other talk
     open         AMI and Persuasion alone, with no teacher
+    splitter     finds the utterances in bare speech. `open-splitter` is the one for `open`
 
 Each is kept in FOLDER, and is not trained twice. The same command goes on after an interruption.
 MRDA and MapTask are in none of them, so that they can show how the models do on new kinds of talk.
@@ -18,12 +19,14 @@ import click
 import numpy as np
 
 from minicrf.backends.cpu import threads
+from minicrf.mixing import splitters
 from minicrf.mixing.mixtures import with_teacher, without_teacher
 from minicrf.mixing.words import with_new_words
 from minicrf.model.model import Model
 from minicrf.schemes.tables import KINDS
 from minicrf.storage.bundle import keep_commonest
 from minicrf.storage.models import load_model, save_model
+from minicrf.storage.splitters import save_splitter
 from minicrf.training.recipes import for_transformer
 from minicrf.training.state import Data, Settings, State
 from minicrf.workflows.trainer import Trainer
@@ -120,7 +123,7 @@ RECIPES = {
 
 
 @click.command(help=__doc__.replace("\n\n    ", "\n\n\b\n    "))
-@click.argument("name", type=click.Choice(list(RECIPES)))
+@click.argument("name", type=click.Choice([*RECIPES, *splitters.SHARES]))
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--threads", "cores", type=click.IntRange(min=1), help="[default: all cores]")
 def main(name: str, folder: Path, cores: int | None) -> None:
@@ -128,7 +131,10 @@ def main(name: str, folder: Path, cores: int | None) -> None:
     logging.getLogger("minicrf").setLevel(logging.INFO)
     threads.set_count(cores)
     folder.mkdir(parents=True, exist_ok=True)
-    built(name, folder)
+    if name in RECIPES:
+        built(name, folder)
+    elif not (folder / f"{name}.npz").exists():
+        save_splitter(splitters.built(name), folder / f"{name}.npz")
     click.echo(f"To ship it, copy {folder / name}.npz to minicrf/storage/.")
 
 

@@ -1,4 +1,4 @@
-"""The manual's links, Python and commands. `tests/cli/test_guide.py` follows the one-page guide."""
+"""The manual's links, Python and commands. `tests/pages/test_labelling.py` follows the one-page guide."""
 
 import re
 import shlex

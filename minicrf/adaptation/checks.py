@@ -10,7 +10,7 @@ from difflib import get_close_matches
 from minicrf.conversation import Conversation
 from minicrf.errors import MinicrfError
 from minicrf.messages import counted, listed, quoted
-from minicrf.schemes import scheme_of
+from minicrf.schemes import Scheme, scheme_of
 from minicrf.schemes.scheme import loose
 
 log = logging.getLogger("minicrf")
@@ -20,7 +20,7 @@ RARE = 5  # a new label with fewer examples is seldom predicted
 
 
 def prepare(
-    conversations: Sequence[Conversation], known: Sequence[str] = ()
+    conversations: Sequence[Conversation], known: Sequence[str] = (), codebook: Scheme | None = None
 ) -> tuple[list[Conversation], list[str]]:
     """The conversations without their empty rows, and the model's labels, with warnings about them.
 
@@ -31,8 +31,11 @@ def prepare(
         log.warning("Left out %s beside no text.", counted(wordless, "label"))
     spoken = [Conversation(c.id, [u for u in c if u.text.strip()]) for c in conversations]
     spoken = [conversation for conversation in spoken if len(conversation)]
-    if _are_mostly(count(spoken), known):
-        spoken = _respelled(spoken, known)
+    if codebook:
+        spoken = in_codes(spoken, codebook)
+        known = known if set(known) <= codebook.acts.keys() else ()
+    if are_mostly(count(spoken), known):
+        spoken = _respelled(spoken, scheme_of(known))
     else:
         known = ()
     counts = count(spoken)
@@ -41,10 +44,35 @@ def prepare(
     _check_number(labels)
     if known and new:
         log.warning("Adding %s that the model lacks: %s.", counted(len(new), "label"), listed(new))
-    _warn_of_slips(new, labels, counts)
+    if not codebook:
+        _warn_of_slips(new, labels, counts)
+    elif unused := [code for code in codebook.acts if code not in labels]:
+        log.warning(
+            "No row has %s, so the model can learn that only from the codebook's examples.", listed(unused)
+        )
     if rare := [label for label in new if counts[label] < RARE]:
         log.warning("Too rare to learn, with under %d examples: %s. Add more, or merge.", RARE, listed(rare))
     return spoken, labels
+
+
+def in_codes(conversations: Sequence[Conversation], codebook: Scheme) -> list[Conversation]:
+    """The conversations with each label as the codebook spells it, or as the code that it is merged into."""
+    strays = Counter(
+        {typed: n for typed, n in count(conversations).items() if codebook.spell(typed) not in codebook.acts}
+    )
+    if strays:
+        id, first = next((c.id, u) for c in conversations for u in c if u.label in strays)
+        codes = {loose(name): act.label for act in codebook.acts.values() for name in (act.name, act.label)}
+        near = get_close_matches(loose(str(first.label)), codes, n=1, cutoff=0.7)
+        others = listed(typed for typed in strays if typed != first.label)
+        raise MinicrfError(
+            f"The label {quoted(str(first.label))}, beside {quoted(first.text)} in {quoted(id)}, "
+            "is not in the codebook"
+            + (f", nor is {others}" if len(strays) == 2 else f", nor are {others}" if others else "")
+            + (f".\nIs it a slip for {quoted(codes[near[0]])}? Mend" if near else ".\nMend")
+            + " the label, or add the code."
+        )
+    return _respelled(conversations, codebook)
 
 
 def count(conversations: Sequence[Conversation]) -> Counter[str]:
@@ -52,15 +80,15 @@ def count(conversations: Sequence[Conversation]) -> Counter[str]:
     return Counter(u.label for conversation in conversations for u in conversation if u.label)
 
 
-def _are_mostly(counts: Counter[str], known: Sequence[str]) -> bool:
-    """By kind and by count, since a scheme of the user's own may well have a "B" or an "Other"."""
+def are_mostly(counts: Counter[str], known: Sequence[str]) -> bool:
+    """Whether most labels are known, by kind and by count. A user's own scheme may well have a "B"."""
     spell = scheme_of(known).spell
     shared = [number for label, number in counts.items() if spell(label) in known]
     return len(shared) > len(counts) / 2 and sum(shared) > counts.total() / 2
 
 
-def _respelled(conversations: Sequence[Conversation], known: Sequence[str]) -> list[Conversation]:
-    spell = scheme_of(known).spell
+def _respelled(conversations: Sequence[Conversation], scheme: Scheme) -> list[Conversation]:
+    spell = scheme.spell
     return [
         Conversation(c.id, [replace(u, label=spell(u.label)) if u.label else u for u in c])
         for c in conversations

@@ -86,6 +86,12 @@ class Score(NamedTuple):
     labels: int
     right: int
     baseline: int  # right with no training: by the starting model, or by always giving the commonest label
+    rows: Sequence[Any] = ()  # for each conversation, its labels beside the model's, if they were kept
+
+    @classmethod
+    def total(cls, scores: Sequence["Score"]) -> "Score":
+        labels, right, baseline, rows = zip(*scores, strict=True)
+        return cls(sum(labels), sum(right), sum(baseline), [each for part in rows for each in part])
 
     def summary(self) -> dict[str, Any]:
         """The accuracies, and Wilson's 95% interval. It suits few labels, but takes them as independent."""

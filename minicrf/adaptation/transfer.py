@@ -55,12 +55,15 @@ def start_from(base: Model, data: Data, config: Config, settings: Settings) -> S
             for name, parameter in parameters_of(config, len(labels)).items()
         },
         training=record,
+        head={},
     )
+    if labels != base.labels or base.head:
+        model = replace(model, leaning=None, roles=None, codebook=None)
     return State.begin(model, settings)
 
 
 def _keeps_labels(base: Model, data: Data) -> bool:
-    return Scheme.plain(base.labels).describes(data.labels)
+    return not base.head and Scheme.plain(base.labels).describes(data.labels)
 
 
 def _blend(base: Model, data: Data, labels: Sequence[str]) -> Array:

@@ -117,7 +117,9 @@ class Gathering:
         """Keep the user's other columns. Files may differ in which they have, and in how they type them."""
         for role in table.roles.keys() & {"speaker", "conversation"}:
             self.roles[key(table.columns[table.roles[role]])] = role
-        used: set[int | None] = {at for role, at in table.roles.items() if role not in ("start", "end")}
+        used: set[int | None] = {
+            at for role, at in table.roles.items() if role not in ("start", "end", "role")
+        }
         used |= {label_at, *labels.tag_columns(table).values()}
         for at, name in enumerate(table.columns):
             is_time = at in table.roles.values() and key(name) in ("start", "end")

@@ -104,7 +104,7 @@ def _extended(scheme: Scheme, tags: Sequence[Tag]) -> Scheme:
     has_names = not any(tag.name == tag.label and not tag.group for tag in tags)
     named_groups = {loose(group): group for group in scheme.groups}  # a user may type just "question"
     for tag in tags:
-        if loose(tag.label) in taken:
+        if loose(tag.label) in taken or scheme.spell(tag.label) in scheme.acts:
             continue
         # A retyped act has its old act's name and group beside it.
         if not (tag.name and has_names) or loose(tag.name) in taken | labels - {loose(tag.label)}:

@@ -13,23 +13,33 @@ from typing import Any
 
 from minicrf.backends.backend import Backend
 from minicrf.backends.cuda import find
-from minicrf.errors import MinicrfError
+from minicrf.errors import ArgumentError, MinicrfError
 
 __all__ = ["DEVICES", "Backend", "choose", "named"]
 
 log = logging.getLogger("minicrf")
 
 DEVICES = ("auto", "cpu", "cuda")
-# Each back end's arrays, LSTM, CRF and Adam. They are imported on first use, since Numba is slow to load.
+PRECISIONS, TRAINING_PRECISIONS = ("auto", "float32", "int8"), ("auto", "float32", "int16")
+# Each back end's arrays, LSTM, CRF, Adam and Transformer. They are imported on first use, since Numba is
+# slow to load. The two in fewer bits are the CPU's: int8 only tags, and int16 is for training.
 _MODULES = {
-    "reference": ("backends.host", "lstm.reference", "crf.one_by_one", "training.adam"),
-    "cpu": ("backends.cpu.arrays", "lstm.cpu", "crf.cpu", "training.adam_cpu"),
-    "cuda": ("backends.cuda.arrays", "lstm.cuda", "crf.cuda", "training.adam_cuda"),
+    "reference": (
+        "backends.host",
+        "lstm.reference",
+        "crf.one_by_one",
+        "training.adam",
+        "transformer.reference",
+    ),
+    "cpu": ("backends.cpu.arrays", "lstm.cpu", "crf.cpu", "training.adam_cpu", "transformer.cpu"),
+    "int16": ("backends.cpu.arrays", "lstm.int16", "crf.cpu", "training.adam_cpu", "transformer.cpu"),
+    "int8": ("backends.cpu.arrays", "lstm.int8", "crf.cpu", "training.adam_cpu", "transformer.int8"),
+    "cuda": ("backends.cuda.arrays", "lstm.cuda", "crf.cuda", "training.adam_cuda", "transformer.cuda"),
 }
 
 
 def named(backend: Backend | str) -> Backend:
-    """The back end called "reference", "cpu" or "cuda". A `Backend` is returned as it is."""
+    """The back end of that name, such as "reference", "cpu" or "cuda". A `Backend` is returned as it is."""
     return backend if isinstance(backend, Backend) else _assemble(backend)
 
 
@@ -42,10 +52,10 @@ def _assemble(name: str) -> Backend:
         raise ValueError(f"backend must be one of {', '.join(_MODULES)}, not {name!r}")
     if name == "cuda":
         find.describe()  # raises an error that says what is missing
-    arrays, lstm, crf, adam = (import_module(f"minicrf.{module}") for module in _MODULES[name])
+    arrays, lstm, crf, adam = (import_module(f"minicrf.{module}") for module in _MODULES[name][:4])
 
     def transformer(*arguments: Any) -> Any:  # most models have none, and start sooner without it
-        return import_module(f"minicrf.transformer.{name}").encode(*arguments)
+        return import_module(f"minicrf.{_MODULES[name][4]}").encode(*arguments)
 
     return Backend(name, arrays, lstm.linear, lstm.lstm, lstm.bilstm, crf, adam.update, transformer)
 
@@ -70,6 +80,19 @@ def choose(device: str | None = None, reference: bool = False) -> Backend:
         return named("cpu")
     log.info("Using %s.", gpu)
     return named("cuda")
+
+
+def for_tagging(precision: str | None, is_measured: bool) -> Backend:
+    """The CPU's back end for one of PRECISIONS. "auto" is int8 only if what that costs `is_measured`."""
+    if precision not in (None, *PRECISIONS):
+        raise ArgumentError(f"`precision` is {precision!r}, but must be one of {', '.join(PRECISIONS)}.")
+    if precision == "float32" or not (is_measured or precision == "int8"):
+        return named("cpu")
+    from minicrf.backends.cpu.integer_tile import IS_FAST
+
+    if precision == "int8" and not IS_FAST:
+        log.info("Using float32, since the int8 kernels need a processor with AVX2.")
+    return named("int8" if IS_FAST else "cpu")
 
 
 @cache

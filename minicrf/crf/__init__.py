@@ -75,8 +75,9 @@ def log_likelihood(
     labels = inputs.check_labels(labels)
     if not inputs.steps:
         return inputs.results(None)
-    log_partitions = inputs.check_possible(code.log_partition(*inputs.arrays))
-    return inputs.results(code.path_score(*inputs.arrays, labels) - log_partitions)
+    likelihoods, log_partitions = code.log_likelihood(*inputs.arrays, labels)
+    inputs.check_possible(log_partitions)
+    return inputs.results(likelihoods)
 
 
 def marginals(

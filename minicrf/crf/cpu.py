@@ -27,6 +27,7 @@ from minicrf.crf.forward_backward import (
 from minicrf.crf.inputs import check_first_derivative
 
 Gradients = Callable[[Array], list[Array]]
+_LEAST = np.finfo(np.float64).min
 
 
 @primitive
@@ -188,6 +189,37 @@ def _log_partition_backward(argnums: Any, _: Array, args: Any, kwargs: Any) -> G
 
 
 defvjp_argnums(log_partition_of, _log_partition_backward)
+
+
+def log_likelihood(
+    emissions: Array, transitions: Array, changes: Indices, bounds: Indices, labels: Indices
+) -> tuple[Array, Array]:
+    """The log of Eq. 1, and the log-partitions. As one primitive, it costs autograd half as much as two."""
+    lattice = Lattice(getval(emissions), getval(transitions), changes, bounds)
+    return _log_likelihood(emissions, transitions, lattice, labels), lattice.log_partitions
+
+
+@primitive
+def _log_likelihood(emissions: Array, transitions: Array, lattice: Any, labels: Indices) -> Array:
+    scores = _path_scores(emissions, transitions, lattice.changes, lattice.bounds, labels)
+    return scores - np.maximum(lattice.log_partitions, _LEAST)  # if it is -inf, the caller says so
+
+
+def _log_likelihood_backward(argnums: Any, _: Array, args: Any, kwargs: Any) -> Gradients:
+    """The path's counts, less the expected ones."""
+    emissions, transitions, lattice, labels = args
+
+    def vjp(d_result: Array) -> list[Array]:
+        check_first_derivative(emissions, transitions)
+        factors = np.array(d_result, np.float64)
+        gradients = lattice.backward(-factors)
+        count_path(*gradients, lattice.changes, lattice.bounds, labels, factors)
+        return [gradients[argnum].astype(emissions.dtype, copy=False) for argnum in argnums]
+
+    return vjp
+
+
+defvjp_argnums(_log_likelihood, _log_likelihood_backward)
 
 
 def marginals(emissions: Array, transitions: Array, changes: Indices, bounds: Indices) -> tuple[Array, Array]:

@@ -119,6 +119,15 @@ def _log_partition_backward(argnums: Any, _: Array, args: Any, kwargs: Any) -> G
 defvjp_argnums(_log_partition, _log_partition_backward)
 
 
+def log_likelihood(
+    emissions: Array, transitions: Array, changes: Indices, bounds: Indices, labels: Indices
+) -> tuple[Array, Array]:
+    """The log of Eq. 1 for each conversation, and the log-partitions."""
+    log_partitions = log_partition(emissions, transitions, changes, bounds)
+    with np.errstate(invalid="ignore"):  # if every path is banned, the caller says so
+        return path_score(emissions, transitions, changes, bounds, labels) - log_partitions, log_partitions
+
+
 def marginals(emissions: Array, transitions: Array, changes: Indices, bounds: Indices) -> tuple[Array, Array]:
     """P(y^t = k | X, Z), (T, K), and the log-partitions."""
     lattice = _Lattice(changes, bounds)

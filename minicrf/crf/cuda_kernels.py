@@ -10,12 +10,10 @@ The innermost loops are written with `while`, because Numba's `range` doubles th
 import math
 from typing import Any
 
-from numba import cuda
-
 from minicrf.arrays import Array
-from minicrf.backends.cuda.device import kernel, subroutine
+from minicrf.backends.cuda.device import SIMULATED, cuda, kernel, subroutine
 
-SHARED_SCORES = 6000  # 48 kB in float64: three matrices for K up to 44. More are read through the cache.
+SHARED_BYTES = 48_000  # in float32, four matrices for K up to 54. More are read through the cache.
 _WARP = 32
 
 
@@ -36,7 +34,7 @@ def forward(
     """
     real, K = emissions.dtype.type, emissions.shape[1]
     start, last = bounds[cuda.blockIdx.x], bounds[cuda.blockIdx.x + 1] - 1
-    shared = cuda.shared.array(SHARED_SCORES, transitions.dtype)
+    shared = cuda.shared.array(_capacity(transitions), transitions.dtype)
     matrices = _staged(transitions, shared)
     for j in range(cuda.threadIdx.x, K, cuda.blockDim.x):
         alpha[start, j] = emissions[start, j]
@@ -79,7 +77,7 @@ def backward(
     """
     real, K = alpha.dtype.type, alpha.shape[1]
     start, last = bounds[cuda.blockIdx.x], bounds[cuda.blockIdx.x + 1] - 1
-    shared = cuda.shared.array(SHARED_SCORES, transposed.dtype)
+    shared = cuda.shared.array(_capacity(transposed), transposed.dtype)
     matrices = _staged(transposed, shared)
     top, terms = _top_and_terms(real, alpha[last])
     for i in range(cuda.threadIdx.x, K, cuda.blockDim.x):
@@ -139,7 +137,7 @@ def viterbi(
     """`forward` with max in place of logsumexp. Then one thread walks back."""
     real, K = emissions.dtype.type, emissions.shape[1]
     start, last = bounds[cuda.blockIdx.x], bounds[cuda.blockIdx.x + 1] - 1
-    shared = cuda.shared.array(SHARED_SCORES, transitions.dtype)
+    shared = cuda.shared.array(_capacity(transitions), transitions.dtype)
     matrices = _staged(transitions, shared)
     for j in range(cuda.threadIdx.x, K, cuda.blockDim.x):
         best[start, j] = emissions[start, j]
@@ -194,10 +192,24 @@ def count_paths(
             cuda.atomic.add(d_transitions, (changes[t], labels[t], labels[t + 1]), weights[s])
 
 
+def _capacity(scores: Array) -> int:
+    """How many numbers of this type go in shared memory."""
+    return SHARED_BYTES // scores.dtype.itemsize
+
+
+if not SIMULATED:  # the compiler needs that as a constant
+    from numba.cuda.extending import overload
+
+    @overload(_capacity, strict=False)
+    def _constant_capacity(scores: Any) -> Any:
+        count = SHARED_BYTES * 8 // scores.dtype.bitwidth
+        return lambda scores: count
+
+
 @subroutine
 def _staged(matrices: Array, shared: Array) -> Array:
     """The matrices in shared memory, from the next barrier on, if they fit. If not, where they are."""
-    if len(matrices) > SHARED_SCORES:
+    if len(matrices) > len(shared):
         return matrices
     for item in range(cuda.threadIdx.x, len(matrices), cuda.blockDim.x):
         shared[item] = matrices[item]

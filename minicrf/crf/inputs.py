@@ -21,7 +21,8 @@ class Inputs:
     def __init__(
         self, emissions: Array, transitions: Array, changes: Any, lengths: Any, order: int = 1
     ) -> None:
-        emissions, transitions = _as_array(emissions), _as_array(transitions)
+        traced = _as_array(emissions), _as_array(transitions)
+        emissions, transitions = map(getval, traced)  # a box is slow to tell its shape
         self.dtype = _precision(emissions.dtype, transitions.dtype)
         if emissions.ndim != 2 or emissions.shape[1] == 0:
             raise ValueError(f"emissions must have shape (T, K) with K at least 1, not {emissions.shape}")
@@ -31,8 +32,8 @@ class Inputs:
             hint = "; for one matrix G, pass G[None]" if transitions.shape == table else ""
             expected = ", ".join(map(str, table))
             raise ValueError(f"transitions must have shape (C, {expected}), not {transitions.shape}{hint}")
-        self.emissions = _scores("emissions", emissions, self.dtype)
-        self.transitions = _scores("transitions", transitions, self.dtype)
+        self.emissions = _scores("emissions", traced[0], self.dtype)
+        self.transitions = _scores("transitions", traced[1], self.dtype)
 
         self.changes = _integers("changes", changes, (max(self.steps - 1, 0),))
         self.lengths = None if lengths is None else _integers("lengths", lengths, (np.size(lengths),))
@@ -54,7 +55,7 @@ class Inputs:
 
     def check_labels(self, labels: Any) -> Indices:
         """`labels` as an array, if it is a path through the emissions."""
-        labels, K = _integers("labels", labels, (self.steps,)), self.emissions.shape[1]
+        labels, K = _integers("labels", labels, (self.steps,)), getval(self.emissions).shape[1]
         _check_range("labels", labels, K, f"emissions has K = {K}")
         return labels
 

@@ -26,6 +26,15 @@ def log_partition(emissions: Array, transitions: Array, changes: Indices, bounds
     return np.stack([reference.log_partition(emissions[t], transitions, changes[z]) for t, z in each(bounds)])
 
 
+def log_likelihood(
+    emissions: Array, transitions: Array, changes: Indices, bounds: Indices, labels: Indices
+) -> tuple[Array, Array]:
+    """The log of Eq. 1 for each conversation, and the log-partitions."""
+    log_partitions = log_partition(emissions, transitions, changes, bounds)
+    with np.errstate(invalid="ignore"):  # if every path is banned, the caller says so
+        return path_score(emissions, transitions, changes, bounds, labels) - log_partitions, log_partitions
+
+
 def marginals(emissions: Array, transitions: Array, changes: Indices, bounds: Indices) -> tuple[Array, Array]:
     """The marginals (T, K), and the log-partitions (B,)."""
     result = [reference.marginals(emissions[t], transitions, changes[z]) for t, z in each(bounds)]

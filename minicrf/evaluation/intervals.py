@@ -53,6 +53,22 @@ def bootstrap(scores: Callable[..., Array], *counts: Array) -> list[Estimate]:
     return [Estimate(value, (low, high)) for value, (low, high) in zip(values, intervals, strict=True)]
 
 
+def of_counts(scores: Callable[..., Array], counts: Array) -> list[list[float] | None]:
+    """`bootstrap`'s intervals, for the many scores that follow from the sums of counts (kinds, K, B).
+
+    `scores` takes each kind's sums (K, draws), and gives (scores, draws). One that is 0 / 0 in a draw is left
+    out of it. With too few conversations, the list is empty.
+    """
+    B, rng = counts.shape[-1], np.random.default_rng(0)
+    if B < FEWEST_CONVERSATIONS:
+        return []
+    counts = counts.astype(np.float64)
+    with np.errstate(invalid="ignore"):
+        draws = np.hstack([scores(*counts @ rng.multinomial(B, np.full(B, 1 / B), 100).T) for _ in range(20)])
+    defined = (row[~np.isnan(row)] for row in draws)
+    return [np.percentile(row, [2.5, 97.5]).tolist() if len(row) else None for row in defined]
+
+
 def over_seeds(values: Array) -> Estimate:
     """The mean of one number for each seed, with Student's interval."""
     value, S = float(np.mean(values)), len(values)

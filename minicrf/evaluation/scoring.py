@@ -12,12 +12,15 @@ from minicrf.arrays import Array, Indices
 from minicrf.conversation import Conversation, Tagged
 from minicrf.errors import MinicrfError
 from minicrf.evaluation import metrics
-from minicrf.evaluation.intervals import count_right, over_conversations
+from minicrf.evaluation.intervals import count_right, of_counts, over_conversations
 from minicrf.messages import listed
 from minicrf.model.tagger import Tagger
 from minicrf.schemes import scheme_of
 
 log = logging.getLogger("minicrf")
+
+TOO_RARE = 20  # true utterances of a label. With fewer, its recall's interval is some 40 points wide
+Row = tuple[str, str, float | None]  # a true label, a predicted one, and the confidence in that
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,34 @@ class Predictions:
     predicted: Indices  # (T,)
     lengths: Indices  # (B,), none of them 0
     confidences: Array | None  # (T,); None for groups, since a confidence is in one act
+
+    @classmethod
+    def of(cls, conversations: Iterable[Sequence[Row]], known: Sequence[str] = ()) -> "Predictions":
+        """From each conversation's rows. The labels are those `known`, and then the others as they come."""
+        scored = [rows for rows in conversations if rows]
+        index = {label: k for k, label in enumerate(known)}
+        pairs = np.array(
+            [[index.setdefault(label, len(index)) for label in row[:2]] for rows in scored for row in rows]
+        )
+        confidences = [confidence for rows in scored for _, _, confidence in rows]
+        lengths = np.array(list(map(len, scored)))
+        return cls(
+            list(index),
+            pairs[:, 0],
+            pairs[:, 1],
+            lengths,
+            None if None in confidences else np.array(confidences),
+        )
+
+    def by_conversation(self) -> Indices:
+        """How often each label is true, is predicted, and is both: (3, K, B)."""
+        counts = np.zeros((3, len(self.labels), len(self.lengths)), np.int64)
+        whose, right = np.repeat(np.arange(len(self.lengths)), self.lengths), self.gold == self.predicted
+        for own, labels, weights in zip(
+            counts, (self.gold, self.predicted, self.gold), (1, 1, right), strict=True
+        ):
+            np.add.at(own, (labels, whose), weights)
+        return counts
 
     def confusion(self) -> Indices:
         return metrics.confusion(self.gold, self.predicted, len(self.labels))
@@ -57,31 +88,22 @@ def predict(
     """
     groups = groups or {}
     known = list(dict.fromkeys(groups.get(label, label) for label in tagger.labels))
-    spell = scheme_of(known).spell
-    index = {label: k for k, label in enumerate(known)}
-    gold, predicted, confidences, lengths = [], [], [], []
-    for conversation, results in zip(conversations, tagged or tagger.tag_many(conversations), strict=True):
-        pairs = zip(conversation, results, strict=True)
-        rows = [(u.label, r.act, r.confidence) for u, r in pairs if u.label and r.act]
-        for label, act, confidence in rows:
-            label = spell(groups.get(label, label))
-            gold.append(index.setdefault(label, len(index)))
-            predicted.append(index[groups.get(act, act)])
-            confidences.append(confidence)
-        if rows:
-            lengths.append(len(rows))
-    if not gold:
+    spell = scheme_of(known).spell if groups else tagger.scheme.spell
+    rows = [
+        [
+            (spell(groups.get(u.label, u.label)), groups.get(r.act, r.act), None if groups else r.confidence)
+            for u, r in zip(conversation, results, strict=True)
+            if u.label and r.act
+        ]
+        for conversation, results in zip(conversations, tagged or tagger.tag_many(conversations), strict=True)
+    ]
+    if not any(rows):
         raise MinicrfError("No utterance has both text and a label. Check `label_column`.")
-    labels = list(index)
+    predictions = Predictions.of(rows, known)
     if warn:
-        _check_foreign(Counter(labels[k] for k in gold if k >= len(known)), len(gold), tagger)
-    return Predictions(
-        labels,
-        np.array(gold),
-        np.array(predicted),
-        np.array(lengths),
-        None if groups else np.array(confidences),
-    )
+        foreign = Counter(predictions.labels[k] for k in predictions.gold if k >= len(known))
+        _check_foreign(foreign, len(predictions.gold), tagger)
+    return predictions
 
 
 def _check_foreign(foreign: Counter[str], total: int, tagger: Tagger) -> None:
@@ -109,21 +131,47 @@ def summary(predictions: Predictions) -> dict[str, Any]:
         "recall": metrics.recall(counts),
         "f1": metrics.f1(counts),
     }
+    true, commonest = np.flatnonzero(counts.sum(axis=1)), float(counts[shown[0]].sum() / counts.sum())
+    each, overall = _intervals(predictions)
     return {
         "conversations": len(predictions.lengths),
         "utterances": len(predictions.gold),
         "accuracy": accuracy.value,
         "accuracy_interval": accuracy.interval,
         "macro_f1": metrics.macro_f1(counts),
+        "macro_f1_interval": overall and overall[0],
         "kappa": metrics.kappa(counts),
+        "kappa_interval": overall and overall[1],
+        "majority": {
+            "label": predictions.labels[shown[0]],
+            "accuracy": commonest,
+            "macro_f1": 2 * commonest / (1 + commonest) / len(true),
+        },
+        "too_rare": [predictions.labels[k] for k in shown if counts[k].sum() < TOO_RARE],
         "calibration_error": predictions.calibration_error(),
         "labels": {
             predictions.labels[k]: {"utterances": int(counts[k].sum()), "predicted": int(counts[:, k].sum())}
             | {name: float(values[k]) for name, values in scores.items()}
+            | {f"{name}_interval": each and each[at][k] for at, name in enumerate(scores)}
             for k in shown
         },
         "confusion": counts[np.ix_(shown, shown)].tolist(),
     }
+
+
+def _intervals(predictions: Predictions) -> tuple[Any, Any]:
+    """Those of each label's precision, recall and F1; and of macro-F1 and kappa. With few data, None."""
+
+    def scores(true: Array, predicted: Array, right: Array) -> Array:
+        f1, total = 2 * right / (true + predicted), true.sum(axis=0)
+        chance = (true * predicted).sum(axis=0) / total**2
+        kappa = (right.sum(axis=0) / total - chance) / (1 - chance)
+        return np.vstack([right / predicted, right / true, f1, np.nanmean(f1, axis=0), kappa])
+
+    if not (ends := of_counts(scores, predictions.by_conversation())):
+        return None, None
+    K = len(predictions.labels)
+    return [ends[at * K : (at + 1) * K] for at in range(3)], ends[-2:]
 
 
 def comparison(first: Predictions, second: Predictions) -> dict[str, Any]:

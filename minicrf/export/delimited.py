@@ -19,6 +19,12 @@ def lines(header: Sequence[str], rows: Iterable[Row], separator: str, guarded: b
         return '"' + text.replace('"', '""') + '"' if needs_quotes.search(text) else text
 
     def line(row: Row) -> str:
+        if not guarded:  # a short cut, with the same result
+            plain = separator.join([value if type(value) is str else as_text(value) for value in row])
+            if plain.count(separator) == len(row) - 1 and not (
+                '"' in plain or "\n" in plain or "\r" in plain
+            ):
+                return plain + "\n"
         return separator.join(map(cell, row)) + "\n"
 
     if guarded:

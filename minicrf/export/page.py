@@ -1,6 +1,6 @@
 """One self-contained HTML page: the conversations, and each speaker's mix of acts.
 
-Everything is in the markup, so the page reads without scripts. Only the filters and the context need them.
+Everything is in the markup, so the page reads without scripts. Only filters, context and labelling need them.
 """
 
 import tempfile
@@ -11,6 +11,7 @@ from typing import Any
 from markupsafe import Markup
 
 from minicrf.export import names, templating
+from minicrf.export.labelling import Labelling
 from minicrf.export.results import Result
 from minicrf.export.templating import Bar, Slice, group_of
 from minicrf.schemes import Act, Scheme, scheme_of
@@ -18,8 +19,13 @@ from minicrf.schemes import Act, Scheme, scheme_of
 Mixes = dict[str | None, Counter[Act]]  # how often each speaker used each act
 
 
-def pieces(results: Iterable[Result], model: str, scheme: Scheme | None = None) -> Iterator[str]:
-    """The page's text, a piece at a time. `model` is the name of what tagged the results."""
+def pieces(
+    results: Iterable[Result], model: str, scheme: Scheme | None = None, codebook: Scheme | None = None
+) -> Iterator[str]:
+    """The page's text, a piece at a time. `model` is the name of what tagged the results.
+
+    Rows can be labelled with the codes of the `codebook`, or else with the `scheme`'s acts and new codes.
+    """
     if scheme is None:
         results = list(results)
         labels = (each.act for result in results for tagged in result.tagged for each in tagged)
@@ -27,6 +33,7 @@ def pieces(results: Iterable[Result], model: str, scheme: Scheme | None = None) 
         scheme = scheme_of(list(filter(None, dict.fromkeys([*labels, *others]))))
     known = templating.about(scheme)
     macros: Any = templating.TEMPLATES.get_template("conversation.html").make_module(known)
+    labelling = Labelling(codebook or scheme, is_closed=codebook is not None)
     files: list[str] = []
     sources: list[tuple[str, str]] = []
     lengths: list[int] = []  # of each conversation's markup
@@ -36,6 +43,7 @@ def pieces(results: Iterable[Result], model: str, scheme: Scheme | None = None) 
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as spool:
         for result in results:
             files.append(result.transcript.name)
+            labelling.add(result)
             sources += names.sources_of(result.transcript)
             for tagged in result.tagged:
                 own_mixes: Mixes = defaultdict(Counter)
@@ -54,6 +62,7 @@ def pieces(results: Iterable[Result], model: str, scheme: Scheme | None = None) 
             model=names.short_model(model),
             headings=names.headings(sources),
             speakers=speakers,
+            labelling=labelling.data(names.headings(sources), list(speakers), scheme),
             mixes=_bars(mixes, known["groups"]),
             everyone=sum(mixes.values(), Counter()),
             conversations=(Markup(spool.read(length)) for length in lengths),

@@ -33,7 +33,8 @@ class Result(NamedTuple):
         return zip(self.transcript.table.rows, self.in_file_order(), strict=True)
 
 
-def _added(tagged: Tagged) -> list[Any]:
+def added(tagged: Tagged) -> list[Any]:
+    """The cells of the columns `ADDED`."""
     confidence = None if tagged.confidence is None else round(tagged.confidence, 3)
     return [tagged.act, tagged.act_name, tagged.group, confidence, tagged.runner_up]
 
@@ -66,7 +67,7 @@ def _for_a_table(result: Result) -> Iterator[tuple[Row, Tagged]]:
 def table_of_one(result: Result) -> tuple[list[str], Iterator[Row]]:
     """The header and the rows."""
     columns = result.transcript.table.columns
-    rows = ([*row, *_added(tagged)] for row, tagged in _for_a_table(result))
+    rows = ([*row, *added(tagged)] for row, tagged in _for_a_table(result))
     return [*columns, *names_beside(columns, ADDED)], rows
 
 
@@ -89,7 +90,7 @@ def table_of_many(results: Iterable[Result]) -> tuple[list[str], Iterator[Row]]:
             keys.append((roles[at], 0) if at in roles else (name, seen[name]))
             if names.setdefault(keys[-1], name) != name:
                 names[keys[-1]] = roles[at]
-        cells = [(row, _added(tagged)) for row, tagged in _for_a_table(result)]
+        cells = [(row, added(tagged)) for row, tagged in _for_a_table(result)]
         pickle.dump((result.transcript.name, keys, cells), spool)
         count += 1
 
@@ -100,11 +101,11 @@ def table_of_many(results: Iterable[Result]) -> tuple[list[str], Iterator[Row]]:
                 file, keys, cells = pickle.load(spool)
                 places = {key: at for at, key in enumerate(keys)}
                 sources = [places.get(key) for key in names]
-                for row, added in cells:
-                    yield [file, *(None if at is None else row[at] for at in sources), *added]
+                for row, ours in cells:
+                    yield [file, *(None if at is None else row[at] for at in sources), *ours]
 
-    file, *added = names_beside(names.values(), ["file", *ADDED])
-    return [file, *names.values(), *added], rows()
+    file, *our_names = names_beside(names.values(), ["file", *ADDED])
+    return [file, *names.values(), *our_names], rows()
 
 
 def _keys(table: Table, taken: set[str]) -> dict[int, str]:
@@ -135,4 +136,4 @@ def json_lines(results: Iterable[Result], with_file: bool) -> Iterator[str]:
                 "text": tagged.text,
             }
             record |= {name: row[at] for at, name in keys.items()}
-            yield encode(record | dict(zip(ADDED, _added(tagged), strict=True))) + "\n"
+            yield encode(record | dict(zip(ADDED, added(tagged), strict=True))) + "\n"

@@ -15,6 +15,7 @@ from minicrf.schemes import Act, Scheme
 
 # For the groups, in the order of their scheme. Charts add a texture or a label to each.
 COLOURS = "#8fb5de #f59c45 #f0d264 #7fc276 #ee8384 #a5ddd8 #c09dd8 #ffc0d0 #c4a590 #cfcfcf".split()  # noqa: SIM905
+SCRIPTS = {"talk": ("talk", "labels", "labeller"), "report": ("report",)}
 
 
 class Slice(NamedTuple):
@@ -46,7 +47,7 @@ def about(scheme: Scheme) -> dict[str, Any]:
 
 def generate(name: str, scheme: Scheme, **values: Any) -> Iterator[str]:
     """The text of the page `name`, a piece at a time. Its own script is the only one that it may run."""
-    script = "".join(TEMPLATES.get_template(each).render() for each in ("page.js", f"{name}.js"))
+    script = "".join(TEMPLATES.get_template(f"{each}.js").render() for each in ("page", *SCRIPTS[name]))
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     template = TEMPLATES.get_template(f"{name}.html")
     return template.generate(**about(scheme), **values, script=Markup(script), script_hash=script_hash)

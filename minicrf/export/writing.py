@@ -21,12 +21,16 @@ def write(
     several: bool,
     model: str,
     scheme: Scheme,
+    codebook: Scheme | None = None,
 ) -> None:
-    """Write one result or `several`, holding one at a time. `model` names what tagged them."""
+    """Write one result or `several`, holding one at a time. `model` names what tagged them.
+
+    A page offers the codes of the `codebook` to label with, or else those of the `scheme`.
+    """
     if form == "html":
         from minicrf.export import page
 
-        pieces = page.pieces(tagged, model, scheme)
+        pieces = page.pieces(tagged, model, scheme, codebook)
     elif form == "jsonl":
         pieces = results.json_lines(tagged, with_file=several)
     else:

@@ -8,9 +8,10 @@ import numpy as np
 from minicrf.arrays import Array, Indices
 from minicrf.backends.cpu.activations import sigmoid, tanh
 from minicrf.backends.cpu.jit import kernel, subroutine
-from minicrf.backends.cpu.matmul import multiply, room_for
+from minicrf.backends.cpu.packed import multiply, room_for
 
 _ONE = np.float32(1)  # a plain 1 would turn float32 arithmetic into float64
+_PARENTS_AT_ONCE = 48  # so that their products are still in the cache when their cells need them
 
 
 @kernel
@@ -27,12 +28,14 @@ def forward(
     gates: Array,  # (N, 4H) to be filled, or one row of scratch space
 ) -> None:
     """Compute every state, a level at a time."""
-    recurrent = room_for(_widest(parent_bounds), U)
+    recurrent = room_for(_PARENTS_AT_ONCE, U)
+    first = stop = 0  # `recurrent` has h U for the parents first:stop
     for level in range(len(cell_bounds) - 1):
-        first = parent_bounds[level]
-        multiply(recurrent, h, first, parent_bounds[level + 1], U, level % 2 == 1)  # h U
         for cell in range(cell_bounds[level], cell_bounds[level + 1]):
             parent, state = parents[cell], states[cell]
+            if parent >= stop:
+                first, stop = parent, min(parent + _PARENTS_AT_ONCE, parent_bounds[level + 1])
+                multiply(recurrent, h, first, stop, U, level % 2 == 1)
             own_gates = gates[min(cell, len(gates) - 1)]
             _cell(projected[rows[cell]], recurrent[parent - first], c[parent], own_gates, c[state], h[state])
 
@@ -113,6 +116,15 @@ def add_rows(totals: Array, indices: Indices, rows: Array) -> None:
     """totals[indices] += rows, where an index may come more than once."""
     for m in range(len(indices)):
         _add(totals[indices[m]], rows[m])
+
+
+@kernel
+def copy_states(out: Array, direction: int, steps: Indices, h: Array, results: Indices) -> None:
+    """out[steps, direction] = h[results], in one pass."""
+    for m in range(len(steps)):
+        target, source = out[steps[m], direction], h[results[m]]
+        for j in range(len(source)):
+            target[j] = source[j]
 
 
 @subroutine

@@ -7,7 +7,7 @@ by `linear`, and the second once for each distinct prefix, by `_recur`.
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from autograd.extend import defvjp, defvjp_argnums, primitive
@@ -38,19 +38,45 @@ defvjp(
 )
 
 
-def lstm(inputs: Array, weights: Weights, rows: Indices, lengths: Indices, last: bool = False) -> Array:
+class Products(NamedTuple):
+    """How the two products are done. `int8.py` and `int16.py` have other ways."""
+
+    linear: Callable[[Array, Array, Array], Array]
+    pack: Callable[[Array], Any]  # makes U ready for the kernels
+
+
+_PLAIN = Products(linear, pack)
+
+
+def lstm(
+    inputs: Array,
+    weights: Weights,
+    rows: Indices,
+    lengths: Indices,
+    last: bool = False,
+    products: Products = _PLAIN,
+) -> Array:
     """An LSTM over many sequences. See the package's docstring."""
-    return _layer(inputs, [weights], rows, lengths, last)
+    return _layer(inputs, [weights], rows, lengths, last, products)
 
 
-def bilstm(inputs: Array, forward: Weights, backward: Weights, rows: Indices, lengths: Indices) -> Array:
+def bilstm(
+    inputs: Array,
+    forward: Weights,
+    backward: Weights,
+    rows: Indices,
+    lengths: Indices,
+    products: Products = _PLAIN,
+) -> Array:
     """A BiLSTM over many sequences, with its two directions side by side on different threads."""
     if max(lengths, default=0) > _LONGEST and not any(map(isbox, [inputs, *forward, *backward])):
-        return _in_stretches(inputs, [forward, backward], rows, lengths)
-    return _layer(inputs, [forward, backward], rows, lengths, last=False)
+        return _in_stretches(inputs, [forward, backward], rows, lengths, products)
+    return _layer(inputs, [forward, backward], rows, lengths, False, products)
 
 
-def _layer(inputs: Array, directions: list[Weights], rows: Indices, lengths: Indices, last: bool) -> Array:
+def _layer(
+    inputs: Array, directions: list[Weights], rows: Indices, lengths: Indices, last: bool, products: Products
+) -> Array:
     count = max(1, min(threads.count() // len(directions), len(rows) // _FEWEST_STEPS))
     count *= -(-len(rows) // (count * _MOST_STEPS))
     forest = [
@@ -58,25 +84,28 @@ def _layer(inputs: Array, directions: list[Weights], rows: Indices, lengths: Ind
         for direction in range(len(directions))
         for tree in plant(rows, lengths, count, reverse=direction == 1)
     ]
-    arrays = [array for W, U, b in directions for array in (linear(inputs, W, b), U)]
+    arrays = [array for W, U, b in directions for array in (products.linear(inputs, W, b), U)]
     tape: list[Any] | None = [] if any(map(isbox, arrays)) else None
-    return _recur(*arrays, forest=forest, size=len(lengths) if last else len(rows), tape=tape)
+    size = len(lengths) if last else len(rows)
+    return _recur(*arrays, forest=forest, size=size, tape=tape, pack=products.pack)
 
 
-def _in_stretches(inputs: Array, directions: list[Weights], rows: Indices, lengths: Indices) -> Array:
+def _in_stretches(
+    inputs: Array, directions: list[Weights], rows: Indices, lengths: Indices, products: Products
+) -> Array:
     """`bilstm` in little memory: a stretch at a time, each starting from the last state of the one before."""
     H = len(directions[0][1])
     out = np.empty((len(rows), 2, H), inputs.dtype)
 
     def run(direction: int, W: Array, U: Array, b: Array) -> None:
-        panels, gates = pack(np.ascontiguousarray(U)), np.empty((1, 4 * H), out.dtype)
+        panels, gates = products.pack(U), np.empty((1, 4 * H), out.dtype)
         h, c = np.empty((2, _LONGEST + 1, H), out.dtype)
         for start, stop in pairwise(bounds_of(lengths)):
             h[0] = c[0] = 0
             sequence = np.arange(start, stop)[:: -1 if direction else 1]
             for steps in np.split(sequence, range(_LONGEST, len(sequence), _LONGEST)):
                 (tree,) = plant(np.arange(len(steps)), np.array([len(steps)]), 1)
-                cells.forward(*tree[:5], inputs[rows[steps]] @ W + b, panels, h, c, gates)
+                cells.forward(*tree[:5], products.linear(inputs[rows[steps]], W, b), panels, h, c, gates)
                 out[steps, direction] = h[tree.results]
                 h[0], c[0] = h[tree.results[-1]], c[tree.results[-1]]
 
@@ -93,7 +122,13 @@ def _last_steps(tree: Tree, lengths: Indices) -> Tree:
 
 
 @primitive
-def _recur(*arrays: Array, forest: list[tuple[int, Tree]], size: int, tape: list[Any] | None) -> Array:
+def _recur(
+    *arrays: Array,
+    forest: list[tuple[int, Tree]],
+    size: int,
+    tape: list[Any] | None,
+    pack: Callable[[Array], Any],
+) -> Array:
     """The recurrence over each (direction, tree). `arrays` holds x W + b and U for each direction.
 
     What the backward pass will need goes on `tape`. Without one, no gates are kept.
@@ -102,12 +137,12 @@ def _recur(*arrays: Array, forest: list[tuple[int, Tree]], size: int, tape: list
     out = np.empty((size, len(U), len(U[0])), U[0].dtype)
 
     def forward(direction: int, tree: Tree) -> Any:
-        panels = pack(np.ascontiguousarray(U[direction]))
+        panels = pack(U[direction])
         h, c = np.empty((2, len(tree.rows) + 1, out.shape[2]), out.dtype)
         h[0] = c[0] = 0
         gates = np.empty((1 if tape is None else len(tree.rows), 4 * out.shape[2]), out.dtype)
         cells.forward(*tree[:5], projected[direction], panels, h, c, gates)
-        out[tree.steps, direction] = h[tree.results]
+        cells.copy_states(out, direction, tree.steps, h, tree.results)
         return None if tape is None else (h, c, gates)
 
     kept = threads.run([partial(forward, *part) for part in forest])
@@ -119,22 +154,25 @@ def _recur(*arrays: Array, forest: list[tuple[int, Tree]], size: int, tape: list
 def _recur_backward(argnums: Any, _: Array, arrays: Any, options: Any) -> Callable[[Array], list[Array]]:
     projected, U = arrays[::2], arrays[1::2]
     forest, tape = options["forest"], options["tape"]
+    has_spare_cores = threads.count() > len(forest)  # which can share that product, though not the loop
 
-    def backward(d_out: Array, direction: int, tree: Tree, h: Array, c: Array, gates: Array) -> list[Array]:
-        panels = pack(np.asfortranarray(U[direction].T))
+    def backward(d_out: Array, direction: int, tree: Tree, h: Array, c: Array, gates: Array) -> list[Any]:
+        panels = options["pack"](U[direction].T)
         parents = tree.parent_bounds[-1]
         d_h, d_c = np.zeros((2, *h.shape), h.dtype)
         d_projected = np.zeros_like(projected[direction])
         d_recurrent = np.empty((parents, gates.shape[1]), h.dtype)
         cells.add_rows(d_h, tree.results, d_out[tree.steps, direction])
         cells.backward(*tree[:5], panels, c, gates, d_h, d_c, d_projected, d_recurrent)
-        return [d_projected, h[:parents].T @ d_recurrent]  # one product for U, after the time loop
+        factors = h[:parents].T, d_recurrent  # of U's gradient: one product, after the time loop
+        return [d_projected, factors if has_spare_cores else np.matmul(*factors)]
 
     def vjp(d_out: Array) -> list[Array]:
         d_out = d_out.reshape(len(d_out), len(U), -1).astype(U[0].dtype, copy=False)
         jobs = [partial(backward, d_out, *part, *kept) for part, kept in zip(forest, tape, strict=True)]
         totals: dict[int, Array] = {}
-        for (direction, _), gradients in zip(forest, threads.run(jobs), strict=True):
+        for (direction, _), (d_projected, d_U) in zip(forest, threads.run(jobs), strict=True):
+            gradients = d_projected, matmul(*d_U) if has_spare_cores else d_U
             for argnum, gradient in enumerate(gradients, start=2 * direction):
                 if argnum in totals:
                     totals[argnum] += gradient

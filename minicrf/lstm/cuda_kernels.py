@@ -13,10 +13,8 @@ import math
 from functools import cache
 from typing import Any, NamedTuple
 
-from numba import cuda
-
 from minicrf.arrays import Array
-from minicrf.backends.cuda.device import kernel, subroutine
+from minicrf.backends.cuda.device import cuda, kernel, subroutine
 
 TILE = 4  # sequences in a block, when there are many
 SHARED_ROWS = 6  # of H numbers, for each sequence in `backward`

@@ -36,9 +36,9 @@ class Batch:
                 f"A conversation has {len(utterances):,} utterances, and the limit is {MAX_UTTERANCES:,}. "
                 "If these are many conversations, add a column that tells them apart."
             )
-        tokens, lengths = [], []
+        tokens, lengths, seen = [], [], dict[str, list[int]]()
         for utterance in utterances:
-            ids = vocabulary.encode(utterance.text)
+            ids = seen[utterance.text] = seen.get(utterance.text) or vocabulary.encode(utterance.text)
             if len(ids) > MAX_TOKENS:
                 raise MinicrfError(
                     f"The utterance that starts {utterance.text[:30]!r} has {len(ids):,} words and marks, "

@@ -10,6 +10,7 @@ import autograd.numpy as np
 from minicrf import aliases, backends
 from minicrf.arrays import Array, Indices
 from minicrf.backends import Backend
+from minicrf.model import head
 from minicrf.model.batch import UNLABELLED, Batch
 from minicrf.model.encoders import utterance_embeddings
 from minicrf.model.model import Model
@@ -32,12 +33,27 @@ def emissions(
     """h of Eq. 3 for each utterance and label, (T, K)."""
     on = backends.named(backend)
     u = dropout(utterance_embeddings(parameters, model, batch, on))  # (T, H)
+    return emissions_from(u, parameters, model, batch, on, dropout)
+
+
+def emissions_from(
+    u: Array, parameters: Parameters, model: Model, batch: Batch, on: Backend, dropout: Dropout = no_dropout
+) -> Array:
+    """`emissions`, from the utterance embeddings."""
+    v = dropout(in_context(u, parameters, model, batch, on))  # (T, 2H)
+    h = on.linear(v, parameters["emission.W"], parameters["emission.b"])
+    if model.head:
+        return h + on.arrays.upload(head.scores(model.head, on.arrays.download(u), batch))
+    return h
+
+
+def in_context(u: Array, parameters: Parameters, model: Model, batch: Batch, on: Backend) -> Array:
+    """The BiLSTM's states, (T, 2H)."""
     if model.config.speaker_input != "none":
         u = on.arrays.concatenate([u, on.arrays.upload(speaker_features(model, batch).astype(u.dtype))], 1)
     forward = lstm_weights(parameters, "utterances.forward")
     backward = lstm_weights(parameters, "utterances.backward")
-    v = dropout(on.bilstm(u, forward, backward, np.arange(len(u)), batch.lengths))  # (T, 2H)
-    return on.linear(v, parameters["emission.W"], parameters["emission.b"])
+    return on.bilstm(u, forward, backward, np.arange(len(u)), batch.lengths)
 
 
 def loss(

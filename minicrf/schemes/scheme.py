@@ -28,6 +28,9 @@ class Scheme:
     mappings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # [other scheme][our label]
     roles: Mapping[str, frozenset[str]] = field(default_factory=dict)  # who may use a label, if not anyone
     act_sets: Mapping[str, frozenset[str]] = field(default_factory=dict)  # the SwDA acts that a label may be
+    merged: Mapping[str, str] = field(
+        default_factory=dict
+    )  # other codes, each with the label that it counts as
 
     @classmethod
     def plain(cls, labels: Sequence[str]) -> "Scheme":
@@ -46,6 +49,14 @@ class Scheme:
         """This scheme with just those labels, in that order. Any that it lacks go in its last group."""
         rest = next(reversed(list(self.groups)), None)
         return replace(self, acts={label: self.acts.get(label, Act(label, label, rest)) for label in labels})
+
+    def with_acts(self, acts: Mapping[str, Act], meanings: Mapping[str, str]) -> "Scheme":
+        """This scheme with other acts. If any has a group, each that has none is a group by itself."""
+        if not any(act.group for act in acts.values()):
+            return replace(self, acts=acts, groups={})
+        acts = {label: replace(act, group=act.group or act.name) for label, act in acts.items()}
+        groups = {str(act.group): meanings.get(str(act.group), "") for act in acts.values()}
+        return replace(self, acts=acts, groups=groups)
 
     def common_ground(self, other: "Scheme") -> dict[str, str]:
         """The labels of two different schemes, mapped to a third that covers both. Empty if none does."""
@@ -66,7 +77,8 @@ class Scheme:
     @cached_property
     def _spellings(self) -> dict[str, str]:
         by_name = {loose(act.name): label for label, act in self.acts.items()}
-        return by_name | {loose(label): label for label in self.acts}
+        merged = {loose(other): label for other, label in self.merged.items()}
+        return by_name | merged | {loose(label): label for label in self.acts}
 
 
 def loose(label: str) -> str:
@@ -77,3 +89,13 @@ def loose(label: str) -> str:
     """
     label = unicodedata.normalize("NFKC", label).strip().casefold()
     return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", re.sub(r"^(-?\d+)[.,]0$", r"\1", label))
+
+
+def as_role(name: object) -> str:
+    """A role or a speaker's name, without what varies between those who have the role.
+
+    >>> as_role("Student 2"), as_role("STUDENT_12"), as_role("2")
+    ('student', 'student', '2')
+    """
+    text = "" if name is None else loose(str(name))
+    return text.rstrip("0123456789 #_-") or text

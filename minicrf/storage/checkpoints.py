@@ -1,6 +1,6 @@
 """The checkpoint file: a training run between two steps. `docs/architecture.md` describes its format."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
@@ -48,6 +48,7 @@ def load_checkpoint(path: Path) -> State:
 def resume(path: Path, data: Data, config: Config, settings: Settings) -> State:
     """The saved state, if it is of this very run. Only the number of epochs may differ."""
     state = load_checkpoint(path)
+    settings = replace(settings, by_macro_f1=state.settings.by_macro_f1)  # a run keeps its way of choosing
     saved = asdict(state.model.config) | asdict(state.settings)
     asked = asdict(config) | asdict(settings)
     for name in saved:

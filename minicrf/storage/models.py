@@ -12,15 +12,15 @@ from minicrf.model.encoders import encoder_for
 from minicrf.model.model import Model
 from minicrf.model.parameters import parameters_of
 from minicrf.model.weights import Parameters
-from minicrf.storage import archives
+from minicrf.storage import additions, archives
 from minicrf.storage.built_in import path_of
-from minicrf.storage.compact import fetched, in_fewer_bits, is_on_hub, left_out, scales_of
+from minicrf.storage.checks import LARGEST, checked, strings
+from minicrf.storage.compact import fetched, in_fewer_bits, is_on_hub, left_out
 from minicrf.text import TOKENISER_VERSION, Vocabulary
 from minicrf.text.subwords import Subwords
 
 FORMAT = 2
 BUNDLED = path_of("bundled")
-LARGEST = 1e6  # no trained weight comes near this, and below it no layer overflows
 
 
 def save_model(model: Model, path: Path, compact: bool = False) -> None:
@@ -48,14 +48,15 @@ def load_model(path: Path = BUNDLED, pretrained: Path | None = None, *, fetch: b
 
 def take_apart(model: Model) -> tuple[dict[str, Any], dict[str, Array]]:
     """The model as a header and arrays."""
-    header = {
+    header, arrays = additions.take_apart(model)
+    header |= {
         "config": asdict(model.config),
         "labels": model.labels,
         "tokeniser": TOKENISER_VERSION,
         "change_rate": model.change_rate,
         "training": model.training,
     }
-    arrays = {"embeddings": model.embeddings, **model.parameters}
+    arrays |= {"embeddings": model.embeddings, **model.parameters}
     if isinstance(model.vocabulary, Subwords):
         return header, arrays | {"subwords": np.frombuffer(model.vocabulary.definition, np.uint8)}
     return header | {"words": model.vocabulary.words}, arrays
@@ -63,7 +64,7 @@ def take_apart(model: Model) -> tuple[dict[str, Any], dict[str, Array]]:
 
 def put_together(header: dict[str, Any], arrays: dict[str, Array]) -> Model:
     """The reverse of `take_apart`. Kernels check no bounds, so every shape is checked here."""
-    config, labels = Config(**header["config"]), _strings(header, "labels")
+    config, labels = Config(**header["config"]), strings(header, "labels")
     if header["tokeniser"] != TOKENISER_VERSION:
         raise ValueError(f"it needs tokeniser {header['tokeniser']!r}, which this minicrf lacks")
     if not 0 <= header["change_rate"] <= 1:
@@ -71,8 +72,8 @@ def put_together(header: dict[str, Any], arrays: dict[str, Array]) -> Model:
 
     words = _vocabulary(header, arrays, config)
     shape = len(words), config.embedding_size
-    embeddings = _checked(arrays, "embeddings", shape) if len(words) else np.zeros(0, np.float32)
-    return Model(
+    embeddings = checked(arrays, "embeddings", shape) if len(words) else np.zeros(0, np.float32)
+    model = Model(
         config=config,
         labels=labels,
         vocabulary=words,
@@ -81,6 +82,7 @@ def put_together(header: dict[str, Any], arrays: dict[str, Array]) -> Model:
         change_rate=float(header["change_rate"]),
         training=dict(header["training"]),
     )
+    return additions.added(model, header, arrays)
 
 
 def parameters_in(
@@ -88,35 +90,14 @@ def parameters_in(
 ) -> Parameters:
     """One whole set of parameters, stored under `prefix`."""
     return {
-        name: _checked(arrays, prefix + name, parameter.shape, largest)
+        name: checked(arrays, prefix + name, parameter.shape, largest)
         for name, parameter in parameters_of(config, K).items()
     }
 
 
 def _vocabulary(header: dict[str, Any], arrays: dict[str, Array], config: Config) -> Vocabulary:
     if config.encoder != "transformer":
-        return Vocabulary(_strings(header, "words"), encoder_for(config).tokenise)
+        return Vocabulary(strings(header, "words"), encoder_for(config).tokenise)
     return (
         Vocabulary([]) if "left_out" in header else Subwords(arrays["subwords"].tobytes(), config.positions)
     )
-
-
-def _strings(header: dict[str, Any], name: str) -> list[str]:
-    if not (isinstance(header[name], list) and set(map(type, header[name])) == {str}):
-        raise ValueError(f"its {name} are not a list of strings")
-    return header[name]
-
-
-def _checked(arrays: dict[str, Array], name: str, shape: tuple[int, ...], largest: float = LARGEST) -> Array:
-    array = arrays[name]
-    if array.shape != shape:
-        raise ValueError(f"{name} has shape {array.shape}, where {shape} is needed")
-    if array.dtype.kind not in "fi":
-        raise ValueError(f"{name} holds {array.dtype}, not numbers")
-    with np.errstate(over="ignore", invalid="ignore"):
-        array = np.ascontiguousarray(array, np.float32)
-        if (scales := arrays.get(scales_of(name))) is not None:
-            array *= scales
-    if not -largest <= array.min() <= array.max() <= largest:  # NaN fails too
-        raise ValueError(f"{name} holds numbers that are not finite, or far too large")
-    return array

@@ -31,7 +31,7 @@ class Vocabulary:
         """The rows of the text's tokens, with unknown ones respelled. There is always at least one."""
         tokens = self.tokenise(text)
         try:
-            return [self._ids[token] for token in tokens] or [0]
+            return list(map(self._ids.__getitem__, tokens)) or [0]
         except KeyError:
             return [row for token in tokens for row in self.rows(token)] or [0]
 

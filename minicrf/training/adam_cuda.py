@@ -3,11 +3,9 @@
 import math
 from typing import Any
 
-from numba import cuda
-
 from minicrf.arrays import Array
 from minicrf.backends.cuda import device
-from minicrf.backends.cuda.device import kernel
+from minicrf.backends.cuda.device import cuda, kernel
 from minicrf.training.adam import BETA_1, BETA_2, EPSILON
 
 _NEW_M, _NEW_V = 1 - BETA_1, 1 - BETA_2

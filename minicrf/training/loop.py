@@ -50,15 +50,21 @@ def fit(
                     progress.seconds = time.perf_counter() - began
                     on_step(loss)
                 model = replace(state.model, parameters=state.average or state.model.parameters)
-                model, score = validated(model, valid, on, settings.calibrate)
+                model, predicted = validated(model, valid, on, settings.calibrate)
         except NotANumberError as error:
             raise MinicrfError(
                 f"The loss stopped being a number in epoch {len(state.history) + 1}. The best model so far, "
                 "if any, is kept. Try another `seed`, or a larger `batch_size`."
             ) from error
         labelled = sum(int(np.sum(example.labels != UNLABELLED)) for example in train)
+        true = np.concatenate([example.labels for example in valid])
         state.history.append(
-            Epoch(loss=progress.loss / labelled, accuracy=score, seconds=time.perf_counter() - began)
+            Epoch(
+                loss=progress.loss / labelled,
+                accuracy=_share_right(predicted, valid),
+                seconds=time.perf_counter() - began,
+                macro_f1=macro_f1(true, predicted) if settings.by_macro_f1 else None,
+            )
         )
         if state.best_epoch == len(state.history):
             state.best = {name: value.copy() for name, value in model.parameters.items()}
@@ -111,14 +117,14 @@ def _update_average(state: State, since: int) -> None:
         mean += share * (state.model.parameters[name] - mean)
 
 
-def validated(model: Model, examples: Sequence[Batch], on: Backend, calibrate: bool) -> tuple[Model, float]:
-    """The model, calibrated if asked, and its accuracy. The network runs over the examples only once."""
+def validated(model: Model, examples: Sequence[Batch], on: Backend, calibrate: bool) -> tuple[Model, Indices]:
+    """The model, calibrated if asked, and its labels. The network runs over the examples only once."""
     if not calibrate:
-        return model, accuracy(model, examples, on)
+        return model, predict([model], examples, on)
     scores = scored(model, examples, on)
     divisor, method = temperature_of(scores, on), model.config.decoding
     paths = [decoding.best_labels(h / divisor, G / divisor, batch, on, method) for batch, h, G in scores]
-    return divided(model, divisor), _share_right(np.concatenate(paths), examples)
+    return divided(model, divisor), np.concatenate(paths)
 
 
 def pieces(conversations: Iterable[Conversation], size: int) -> list[Conversation]:
@@ -154,6 +160,14 @@ def predict(models: Sequence[Model], examples: Sequence[Batch], backend: Backend
 def accuracy(model: Model, examples: Sequence[Batch], backend: Backend | str = "cpu") -> float:
     """The share of labelled utterances whose predicted label is right."""
     return _share_right(predict([model], examples, backend), examples)
+
+
+def macro_f1(true: Indices, predicted: Indices) -> float:
+    """The mean F1 of the labels that are true or predicted at least once, among the labelled utterances."""
+    true, predicted = true[true != UNLABELLED], predicted[true != UNLABELLED]
+    K = max(true.max(), predicted.max()) + 1
+    sizes = np.bincount(true, minlength=K) + np.bincount(predicted, minlength=K)
+    return float(np.mean(2 * np.bincount(true[true == predicted], minlength=K)[sizes > 0] / sizes[sizes > 0]))
 
 
 def _share_right(predicted: Indices, examples: Sequence[Batch]) -> float:

@@ -42,6 +42,7 @@ class Settings:
     roughening: float = 0  # the chance of each kind of damage in roughen.py, for a conversation in an epoch
     piece: int = 0  # conversations with more utterances than this are cut up; with 0, none is
     calibrate: bool = False
+    by_macro_f1: bool = False  # whether that chooses the best epoch, in place of accuracy
     # For a pretrained encoder: see docs/transformer.md.
     pretrained_rate: float = 1e-4  # the learning rate of its parameters
     warm_up: float = 0  # if not 0, the rates rise for this share of `max_epochs`, and then fall to 0
@@ -55,6 +56,7 @@ class Epoch:
     loss: float  # Eq. 5 for each labelled utterance, with dropout
     accuracy: float  # on the validation conversations
     seconds: float
+    macro_f1: float | None = None  # with `Settings.by_macro_f1`
 
 
 @dataclass(kw_only=True)
@@ -126,9 +128,9 @@ class State:
 
     @property
     def best_epoch(self) -> int:
-        """The first epoch with the highest validation accuracy, counting from 1. Before any, 0."""
-        accuracies = [epoch.accuracy for epoch in self.history]
-        return accuracies.index(max(accuracies)) + 1 if accuracies else 0
+        """The first epoch with the highest validation score, counting from 1. Before any, 0."""
+        scores = [epoch.accuracy if epoch.macro_f1 is None else epoch.macro_f1 for epoch in self.history]
+        return scores.index(max(scores)) + 1 if scores else 0
 
     @property
     def epochs_left(self) -> int:

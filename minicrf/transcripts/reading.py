@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from minicrf.errors import MinicrfError
+from minicrf.errors import MinicrfError, ModelError
 from minicrf.messages import counted, listed, printable
 from minicrf.transcripts import limits, sources
 from minicrf.transcripts.formats import FORMATS, choice
-from minicrf.transcripts.layout import checks, sentences, tagged
+from minicrf.transcripts.layout import checks, sentences, tagged, utterances
+from minicrf.transcripts.layout.utterances import Cutter
 from minicrf.transcripts.sources import Source
 from minicrf.transcripts.table import Options, Table, as_text
 from minicrf.transcripts.transcript import Transcript
@@ -28,12 +29,12 @@ _FOREIGN = {
 }
 
 
-def read_each(files: Sequence[Path], options: Options) -> Iterator[Transcript]:
+def read_each(files: Sequence[Path], options: Options, cutter: Cutter | None = None) -> Iterator[Transcript]:
     """Each file's transcript, with its notes logged. Among several, one that holds no talk is passed over."""
     passed_over = 0
     for file in files:
         try:
-            transcript = read_transcript(file, options, among_others=len(files) > 1)
+            transcript = read_transcript(file, options, len(files) > 1, cutter)
         except sources.NotTalk as error:
             passed_over += 1
             if passed_over == len(files):
@@ -44,8 +45,13 @@ def read_each(files: Sequence[Path], options: Options) -> Iterator[Transcript]:
         yield transcript
 
 
-def read_transcript(path: Path, options: Options, among_others: bool = False) -> Transcript:
-    """Read one file. Its conversation is named after it: by its whole path if it is `among_others`."""
+def read_transcript(
+    path: Path, options: Options, among_others: bool = False, cutter: Cutter | None = None
+) -> Transcript:
+    """Read one file. Its conversation is named after it: by its whole path if it is `among_others`.
+
+    With no `cutter`, only the rules find its utterances.
+    """
     if options.input_format not in (None, *FORMATS):
         raise MinicrfError(
             f"`input_format` is {options.input_format!r}, but must be one of {', '.join(FORMATS)}."
@@ -53,11 +59,13 @@ def read_transcript(path: Path, options: Options, among_others: bool = False) ->
     is_piped = path == sources.STANDARD_INPUT
     name = "standard input" if is_piped else str(path)
     try:
-        table = _utterances(_table(Source(sources.load(path), options, path.suffix.lower())), options)
+        table = _utterances(_table(Source(sources.load(path), options, path.suffix.lower())), options, cutter)
         limits.check_utterance(max(map(len, map(as_text, table.cells("text"))), default=0))
         transcript = Transcript.of(name, table, "stdin" if is_piped else name if among_others else path.stem)
         if not any(True for _ in transcript.spoken()):
             raise MinicrfError("the file holds no utterances.")
+    except ModelError:
+        raise
     except MinicrfError as error:
         raise type(error)(f"{printable(name)}: {error}") from error
     except MemoryError:
@@ -87,28 +95,41 @@ def _check_not_mixed(source: Source) -> None:
         raise MinicrfError(f"line {line} is not valid UTF-8. Mend it, or name the file's `encoding`.")
 
 
-def _utterances(table: Table, options: Options) -> Table:
+def _utterances(table: Table, options: Options, cutter: Cutter | None) -> Table:
     """The table with one utterance a row."""
     if options.label_column and table.rows and "label" not in table.roles:
         raise MinicrfError(f"it has no columns to take labels from: it is {table.form}. Give a table.")
     if (at := tagged.file_column(table)) is not None and at not in table.roles.values():
         table.roles["file"] = at
-    texts = [as_text(cell) for cell in table.cells("text")[:500]]
     if "label" in table.roles:
         return table
-    if options.split or (options.split is None and table.unit != "row"):
-        return sentences.split(table)
+    if options.split is None and table.unit != "row":
+        is_free = cutter and options.splitter in (None, "auto") and cutter.wants_whole_turns()
+        whole = utterances.whole_turns(table) if is_free else None
+        return whole or utterances.split(table, options.splitter, cutter)
+    if options.split:
+        return utterances.split(table, options.splitter, cutter)
     if table.unit == "cue":  # without the line break that marks a new speaker
         at = table.roles["text"]
         return replace(
             table, rows=[[*row[:at], as_text(row[at]).strip(), *row[at + 1 :]] for row in table.rows]
         )
-    several = sum(len(list(sentences.spans(text[:2000]))) > 1 for text in texts)
-    if options.split is None and several > 1 and several >= len(texts) / 4:
-        table.notes.append(
-            "many rows hold several sentences, yet get one act each; `split=True` tags each sentence"
-        )
+    if options.split is None and (advice := _advice_on_rows(table, options, cutter)):
+        table.notes.append(advice)
     return table
+
+
+def _advice_on_rows(table: Table, options: Options, cutter: Cutter | None) -> str | None:
+    if options.splitter in ("sentences", "model"):
+        return "a table's rows are kept whole, whatever the `splitter`; `split=True` cuts them"
+    texts = [as_text(cell) for cell in table.cells("text")[:500]]
+    if (
+        tagged.is_our_header(table.columns)
+        or not sentences.are_turns(texts)
+        or (cutter and cutter.wants_whole_turns())
+    ):
+        return None
+    return "many rows hold several sentences, yet get one act each; `split=True` tags each sentence"
 
 
 def report(transcript: Transcript, with_summary: bool = True) -> None:

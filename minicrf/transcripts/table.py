@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from minicrf import conversation
+from minicrf.errors import ArgumentError
 
 Cell = Any  # text; or a number, date, None or JSON value, where the format has them
 Choice = Any  # a sheet's or a column's name, or its number from 1. `Options` holds either as text
@@ -17,6 +18,9 @@ Row = Sequence[Cell]
 Record = dict[str, Cell]
 # A "row" is a unit that the user chose. A "turn" may hold many sentences, and a "cue" parts of them.
 Unit = Literal["row", "turn", "cue"]
+Times = tuple[float | None, float | None]  # a start and an end
+CHOSEN_COLUMNS = ("text", "speaker", "conversation", "label", "role")
+SPLITTERS = ("auto", "sentences", "model")
 _LONGEST_NAME = 1000  # characters; any cell may be tried as a column's name
 
 
@@ -31,16 +35,24 @@ class Options:
     speaker_column: Choice = None
     conversation_column: Choice = None
     label_column: Choice = None
+    role_column: Choice = None
     split: bool | None = None
+    splitter: str | None = None  # one of SPLITTERS. None is "auto"
 
     def __post_init__(self) -> None:
-        for name in ("sheet", "text_column", "speaker_column", "conversation_column", "label_column"):
+        if self.splitter not in (None, *SPLITTERS):
+            raise ArgumentError(
+                f"`splitter` is {self.splitter!r}, but must be one of {', '.join(SPLITTERS)}."
+            )
+        if self.split is False and self.splitter in ("sentences", "model"):
+            raise ArgumentError("`split=False` keeps text whole, and `splitter` cuts it. Give one of them.")
+        for name in ("sheet", *(f"{role}_column" for role in CHOSEN_COLUMNS)):
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, str(value))  # 2 means what "2" does on the command line
 
     @property
     def names_columns(self) -> bool:
-        return any((self.text_column, self.speaker_column, self.conversation_column, self.label_column))
+        return any(getattr(self, f"{role}_column") for role in CHOSEN_COLUMNS)
 
 
 class Turn(NamedTuple):
@@ -51,6 +63,7 @@ class Turn(NamedTuple):
     start: float | None = None
     end: float | None = None
     conversation: str | None = None
+    word_times: tuple[Times, ...] = ()
 
 
 @dataclass
@@ -59,12 +72,16 @@ class Table:
     unit: Unit
     columns: list[str]
     rows: list[Row]  # each as long as `columns`
-    roles: dict[str, int]  # the column of "text", and any of speaker, conversation, start, end and label
+    roles: dict[
+        str, int
+    ]  # the column of "text", and any of speaker, conversation, start, end, label and role
     blank_repeats: bool = False  # does a blank speaker or conversation mean "as above"?
     notes: list[str] = field(default_factory=list)  # what was left out, or taken for granted
     warnings: list[str] = field(default_factory=list)  # signs that it was misread
     times_per_second: float = 1  # 1000 if its starts and ends are in milliseconds
     origins: list[int] | None = None  # once turns are cut into sentences, the turn that each row came from
+    word_times: dict[int, tuple[Times, ...]] = field(default_factory=dict)  # of the rows that have them
+    is_typed: bool = False  # are these messages, whose writers chose where each ends?
 
     @classmethod
     def of_turns(cls, form: str, unit: Unit, turns: Sequence[Turn]) -> "Table":
@@ -74,7 +91,8 @@ class Table:
             if name in ("speaker", "text") or any(getattr(turn, name) is not None for turn in turns)
         ]
         rows: list[Row] = [[getattr(turn, name) for name in columns] for turn in turns]
-        return cls(form, unit, columns, rows, {name: at for at, name in enumerate(columns)})
+        times = {row: turn.word_times for row, turn in enumerate(turns) if turn.word_times}
+        return cls(form, unit, columns, rows, {name: at for at, name in enumerate(columns)}, word_times=times)
 
     def cells(self, role: str) -> list[Cell]:
         """The column with this role, or a None for each row if there is none."""

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from minicrf.conversation import Conversation, Utterance
 from minicrf.messages import counted, quoted
@@ -31,6 +31,7 @@ class Transcript:
         places = list(groups.values())
         names = exports.speakers(table, places)
         speakers, labels = _speakers(names, places, table.blank_repeats), _labels(table)
+        roles = _roles(table, speakers, places)
         calendar = times.calendar(table) if table.unit == "row" else None
         texts, starts, ends = table.cells("text"), times.starts(table, places, calendar), table.times("end")
         if table.unit == "row" and table.rows:
@@ -38,7 +39,12 @@ class Transcript:
 
         def utterance(row: int) -> Utterance:
             return Utterance(
-                speakers[row], as_text(texts[row]), label=labels[row], start=starts[row], end=ends[row]
+                speakers[row],
+                as_text(texts[row]),
+                label=labels[row],
+                start=starts[row],
+                end=ends[row],
+                role=roles[row],
             )
 
         conversations = [
@@ -58,15 +64,16 @@ def _groups(table: Table) -> dict[tuple[str, str], list[int]]:
     spellings: dict[str, str] = {}  # each conversation's id, as it was first typed
     latest: dict[str, str] = {}  # conversation, of each file
     file = ""
-    for row, (file_cell, id_cell) in enumerate(
-        zip(table.cells("file"), table.cells("conversation"), strict=True)
+    first = 0
+    for (file_cell, id_cell), run in groupby(
+        zip(*(map(as_text, table.cells(role)) for role in ("file", "conversation")), strict=True)
     ):
-        file = as_text(file_cell) or file
-        if typed := as_text(id_cell).strip():  # not by case, which tells some ids apart
+        file = file_cell or file
+        if typed := id_cell.strip():  # not by case, which tells some ids apart
             latest[file] = spellings.setdefault(unicodedata.normalize("NFKC", typed), typed)
         named = latest.get(file, "") if typed or table.blank_repeats else ""
         rows = groups.setdefault((file, named), [])
-        rows.append(row)
+        rows += range(first, first := first + len(list(run)))
         limits.check_conversation(len(rows))
     return groups
 
@@ -81,6 +88,18 @@ def _speakers(names: list[Cell], places: list[list[int]], blank_repeats: bool) -
     return [None if speaker == UNKNOWN_SPEAKER else speaker for speaker in speakers]
 
 
+def _roles(table: Table, speakers: list[str | None], places: list[list[int]]) -> list[str | None]:
+    """Each row's role. It need be typed only once for a speaker in a conversation."""
+    roles: list[str | None] = [None] * len(speakers)
+    if "role" in table.roles:
+        roles = list(map(as_label, table.cells("role")))
+        for rows in places:
+            usual = {speakers[row]: roles[row] for row in reversed(rows) if roles[row] and speakers[row]}
+            for row in rows:
+                roles[row] = roles[row] or usual.get(speakers[row])
+    return roles
+
+
 def _has_repeats(table: Table, groups: dict[tuple[str, str], list[int]], names: list[Cell]) -> bool:
     """Did any row take its speaker or its conversation from the row above? A sort would have spoiled that."""
     if not table.blank_repeats:
@@ -93,6 +112,8 @@ def _has_repeats(table: Table, groups: dict[tuple[str, str], list[int]], names: 
 
 def _labels(table: Table) -> list[str | None]:
     """Each row's label. Labels are often filled in by a formula, and one that failed gives none."""
+    if "label" not in table.roles:
+        return [None] * len(table.rows)
     labels = list(map(as_label, table.cells("label")))
     failed = {label for label in set(labels) if label and _FAILED.fullmatch(label)}
     if failed:

@@ -29,14 +29,19 @@ def encode(words: Array, weights: Weights, lengths: Indices, heads: int) -> Arra
     arrays = [words, weights.positions, *weights.input_norm, *chain(*chain(*weights.blocks))]
     jobs = min(threads.count(), len(words) // _FEWEST_TOKENS)
     if jobs < 2 or any(map(isbox, arrays)):
-        return _encode(words, weights, lengths, heads)
+        return _encode(words, lengths, weights, heads)
+    return shared_out(partial(_encode, weights=weights, heads=heads), words, lengths, jobs)
+
+
+def shared_out(encode: Callable[[Array, Indices], Array], words: Array, lengths: Indices, jobs: int) -> Array:
+    """encode(words, lengths), with the sequences dealt into about that many jobs for the threads."""
     bounds = bounds_of(lengths)
     cuts = np.unique(np.searchsorted(bounds, np.linspace(0, len(words), jobs + 1)))
-    shares = [(words[bounds[a] : bounds[b]], weights, lengths[a:b], heads) for a, b in pairwise(cuts)]
-    return np.concatenate(threads.run([partial(_encode, *share) for share in shares]))
+    shares = [(words[bounds[a] : bounds[b]], lengths[a:b]) for a, b in pairwise(cuts)]
+    return np.concatenate(threads.run([partial(encode, *share) for share in shares]))
 
 
-def _encode(words: Array, weights: Weights, lengths: Indices, heads: int) -> Array:
+def _encode(words: Array, lengths: Indices, weights: Weights, heads: int) -> Array:
     x = add_and_norm(words, weights.positions[places(lengths)], *weights.input_norm)
     for block in weights.blocks:
         attended = attention(dense(x, *block.qkv), lengths=lengths, heads=heads)

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from minicrf.arrays import Array, Indices
+from minicrf.backends.cpu import rows
+from minicrf.backends.cpu.activations import exp
 from minicrf.backends.cpu.jit import inlined, kernel, subroutine
-from minicrf.backends.cpu.matmul import multiply, pack_each, room_for
+from minicrf.backends.cpu.tile import tile
 from minicrf.transformer import EPSILON
 
 # Abramowitz and Stegun's 7.1.28: for t >= 0, erf(t) = 1 - p(t) ** -16 to within 3e-7, where p(t) is
@@ -18,6 +20,8 @@ _DP = tuple(np.float32(power * a) for power, a in enumerate(_P))
 _FAR = np.float32(6.5)  # beyond this, the normal distribution has less than 1e-10
 _HALF, _ONE, _SIXTEEN = np.float32(0.5), np.float32(1), np.float32(16)  # plain numbers would be float64
 _NEGLIGIBLE = np.float32(-40)  # exp of much less leads to subnormal numbers, which are slow
+_NARROW = 64  # bytes in a row of a panel. A head's matrices are small, so wider ones would be mostly padding
+_four_rows, _one_row = (tile(height, panel_bytes=_NARROW) for height in (4, 1))
 
 
 @inlined
@@ -71,14 +75,12 @@ def add_and_norm(
         own = standard[row % len(standard)]
         for j in range(D):
             own[j] = x[row, j] + y[row, j]
-        total = squares = 0.0  # in float64, one pass is exact enough
+        mean = rows.total(own) / real(D)
         for j in range(D):
-            total += own[j]
-            squares += np.float64(own[j]) ** 2
-        variance = max(squares / D - (total / D) ** 2, 0.0)
-        mean, scale = real(total / D), real(1 / math.sqrt(variance + EPSILON))
+            own[j] -= mean
+        scale = real(1 / math.sqrt(rows.total_of_squares(own) / D + EPSILON))
         for j in range(D):
-            own[j] = (own[j] - mean) * scale
+            own[j] *= scale
             out[row, j] = gain[j] * own[j] + shift[j]
         scales[row] = scale
 
@@ -89,15 +91,14 @@ def norm_backward(
 ) -> None:
     """With g = d_out * gain, d_sum = (g - mean(g) - standard * mean(g * standard)) * scale."""
     D, real = len(gain), d_out.dtype.type
+    g, g_standard = np.empty(D, d_out.dtype), np.empty(D, d_out.dtype)
     for row in range(len(d_out)):
-        total = along = real(0)
         for j in range(D):
-            g = d_out[row, j] * gain[j]
-            total += g
-            along += g * standard[row, j]
-        total, along, scale = total / real(D), along / real(D), scales[row]
+            g[j] = d_out[row, j] * gain[j]
+            g_standard[j] = g[j] * standard[row, j]
+        mean, along, scale = rows.total(g) / real(D), rows.total(g_standard) / real(D), scales[row]
         for j in range(D):
-            d_sum[row, j] = (d_out[row, j] * gain[j] - total - standard[row, j] * along) * scale
+            d_sum[row, j] = (g[j] - mean - standard[row, j] * along) * scale
         for j in range(D):
             d_gain[j] += d_out[row, j] * standard[row, j]
             d_shift[j] += d_out[row, j]
@@ -109,31 +110,38 @@ def attention(qkv: Array, bounds: Indices, shares: Array, keep: bool, out: Array
 
     With `keep`, each A follows the last in `shares`. Otherwise it takes the last one's place.
     """
-    real, used = qkv.dtype.type, 0
-    scale = real(1 / math.sqrt(qkv.shape[3]))
+    scale, used, room = qkv.dtype.type(1 / math.sqrt(qkv.shape[3])), 0, _room(qkv, bounds)
     for sequence in range(len(bounds) - 1):
         start, stop = bounds[sequence], bounds[sequence + 1]
         own, N = qkv[start:stop], stop - start
         for head in range(qkv.shape[2]):
             A = shares[used : used + N * N].reshape(N, N)
             used += N * N if keep else 0
-            _product(A, own[:, 0, head], own[:, 1, head].T)
-            for i in range(N):
-                top, total = A[i, 0], real(0)
-                for j in range(N):
-                    top = max(top, A[i, j])
-                for j in range(N):
-                    A[i, j] = math.exp(max((A[i, j] - top) * scale, _NEGLIGIBLE))
-                    total += A[i, j]
-                for j in range(N):
-                    A[i, j] /= total
-            _product(out[start:stop, head], A, own[:, 2, head])
+            _product(A, own[:, 0, head], own[:, 1, head].T, room)
+            _softmax(A, scale)
+            _product(out[start:stop, head], A, own[:, 2, head], room)
+
+
+@inlined
+def _softmax(A: Array, scale: float) -> None:
+    """Each row of A becomes softmax(row * scale)."""
+    N, flat = len(A), A.reshape(-1)
+    for i in range(N):
+        top = rows.greatest(A[i])
+        for j in range(N):
+            A[i, j] = (A[i, j] - top) * scale
+    for j in range(len(flat)):  # a row is too short to fill a vector register
+        flat[j] = exp(_NEGLIGIBLE if flat[j] < _NEGLIGIBLE else flat[j])
+    for i in range(N):
+        inverse = _ONE / rows.total(A[i])
+        for j in range(N):
+            A[i, j] *= inverse
 
 
 @kernel
 def attention_backward(d_out: Array, qkv: Array, bounds: Indices, shares: Array, d_qkv: Array) -> None:
     """d_v = A' d_out. With S = q k' and d_A = d_out v', d_S = A * (d_A - sum(A * d_A)) / sqrt(d)."""
-    real, used = qkv.dtype.type, 0
+    real, used, room = qkv.dtype.type, 0, _room(qkv, bounds)
     scale = real(1 / math.sqrt(qkv.shape[3]))
     for sequence in range(len(bounds) - 1):
         start, stop = bounds[sequence], bounds[sequence + 1]
@@ -142,27 +150,43 @@ def attention_backward(d_out: Array, qkv: Array, bounds: Indices, shares: Array,
         for head in range(qkv.shape[2]):
             A = shares[used : used + N * N].reshape(N, N)
             used += N * N
-            _product(d_own[:, 2, head], A.T, d_out[start:stop, head])
-            _product(d_S, d_out[start:stop, head], own[:, 2, head].T)  # d_A, so far
+            _product(d_own[:, 2, head], A.T, d_out[start:stop, head], room)
+            _product(d_S, d_out[start:stop, head], own[:, 2, head].T, room)  # d_A, so far
             for i in range(N):
                 mean = real(0)
                 for j in range(N):
                     mean += A[i, j] * d_S[i, j]
                 for j in range(N):
                     d_S[i, j] = A[i, j] * (d_S[i, j] - mean) * scale
-            _product(d_own[:, 0, head], d_S, own[:, 1, head])
-            _product(d_own[:, 1, head], d_S.T, own[:, 0, head])
+            _product(d_own[:, 0, head], d_S, own[:, 1, head], room)
+            _product(d_own[:, 1, head], d_S.T, own[:, 0, head], room)
 
 
 @subroutine
-def _product(out: Array, a: Array, b: Array) -> None:
+def _room(qkv: Array, bounds: Indices) -> Array:
+    """Scratch space for `_product`: for one panel, and for the part of the result that it gives."""
+    most = qkv.shape[3]
+    for sequence in range(len(bounds) - 1):
+        most = max(most, bounds[sequence + 1] - bounds[sequence])
+    return np.zeros((2, most, _NARROW // qkv.itemsize), qkv.dtype)
+
+
+@subroutine
+def _product(out: Array, a: Array, b: Array, room: Array) -> None:
     """out = a @ b, for small matrices with any strides."""
-    rows, panels = np.empty(a.shape, a.dtype), pack_each(np.expand_dims(b, 0))[0]
-    padded = room_for(len(a), panels)
-    for i in range(len(a)):
-        for j in range(a.shape[1]):
-            rows[i, j] = a[i, j]
-    multiply(padded, rows, 0, len(a), panels, False)
-    for i in range(len(out)):
-        for j in range(out.shape[1]):
-            out[i, j] = padded[i, j]
+    height, depth, width = len(a), len(b), room.shape[2]
+    panel, part = room[0, :depth].reshape(1, depth, width), room[1]
+    for first in range(0, b.shape[1], width):
+        filled, at = min(width, b.shape[1] - first), np.uint64(first)
+        for k in range(depth):
+            for j in range(filled):
+                panel[0, k, j] = b[k, at + np.uint64(j)]
+        if height >= 4:  # the last tile overlaps the one before, which is quicker than several low ones
+            for row in range(0, height, 4):
+                _four_rows(part, a, panel, min(row, height - 4), 0)
+        else:
+            for row in range(height):
+                _one_row(part, a, panel, row, 0)
+        for i in range(height):
+            for j in range(filled):
+                out[i, at + np.uint64(j)] = part[i, j]

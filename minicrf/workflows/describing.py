@@ -10,10 +10,11 @@ from minicrf.backends.cpu import threads
 from minicrf.backends.cuda import find
 from minicrf.errors import MinicrfError
 from minicrf.files import cache_folder
+from minicrf.model.model import Model
 from minicrf.storage import built_in
 from minicrf.storage.models import load_model
 from minicrf.version import __version__
-from minicrf.workflows.licences import licences
+from minicrf.workflows.licences import is_open, licences
 
 
 def describe(model: str | os.PathLike[str] | None = None) -> dict[str, str]:
@@ -51,10 +52,26 @@ def _about_model(path: Path, name: str) -> dict[str, str]:
         )
         pieces = f"{len(model.vocabulary):,} word pieces" if model.vocabulary else "word pieces from the Hub"
         about["Vocabulary"] = f"{pieces}, of which it reads {config.positions} an utterance"
-    about |= _about_training(model.training)
+    about |= _about_additions(model) | _about_training(model.training)
     if found := licences(model):
         about["Licence"] = "; ".join(found)
     return about
+
+
+def _about_additions(model: Model) -> dict[str, str]:
+    about = {}
+    if model.head:
+        about["Head"] = "a balanced logistic regression, on the frozen network"
+    if model.codebook:
+        about["Codebook"] = f"{len(model.codebook.acts)} codes"
+    if model.roles:
+        about["Roles"] = ", ".join(name or "other speakers" for name in model.roles.names)
+    if model.training.get("whole_turns"):
+        about["Units"] = "whole turns"
+    built = (
+        "the open one, from AMI and Persuasion" if is_open(model) else "the usual one, for non-commercial use"
+    )
+    return about | {"Splitter": "its own" if model.splitter else built}
 
 
 def _about_training(training: dict[str, Any]) -> dict[str, str]:
@@ -82,7 +99,7 @@ def _about_training(training: dict[str, Any]) -> dict[str, str]:
                     about["Best epoch"] = (
                         f"{best} of {len(history)}, validation accuracy in training {accuracy:.2%}"
                     )
-                case _:
+                case _ if best:
                     about["Epochs"] = str(best)
     for key, title in ("validation", "Validation"), ("cross_validation", "In folds"):
         match training.get(key):

@@ -12,7 +12,7 @@ from minicrf.export.results import Result, names_beside
 from minicrf.transcripts import limits, reading
 from minicrf.transcripts.layout import columns
 from minicrf.transcripts.layout.tagged import ADDED, our_columns
-from minicrf.transcripts.table import Cell, Options, Row, as_text
+from minicrf.transcripts.table import CHOSEN_COLUMNS, Cell, Options, Row, as_text
 from minicrf.transcripts.transcript import Transcript
 
 if TYPE_CHECKING:
@@ -37,13 +37,16 @@ def tag_frame(
     speaker_column: Hashable | None = None,
     conversation_column: Hashable | None = None,
     label_column: Hashable | None = None,
+    role_column: Hashable | None = None,
 ) -> "DataFrame":
     """A copy of the frame, with the same rows and index, and the five columns that `minicrf tag` adds."""
     if label_column is not None and not keep_labels:
         raise ArgumentError("`label_column` is for `keep_labels`. Give both, or neither.")
     if keep_labels and label_column is None:
         label_column = "label"
-    transcript = transcript_of(frame, text_column, speaker_column, conversation_column, label_column)
+    transcript = transcript_of(
+        frame, text_column, speaker_column, conversation_column, label_column, role_column
+    )
     result = Result(transcript, list(tagger.tag_many(transcript.conversations, keep_labels=keep_labels)))
     tagged = result.in_file_order()
 
@@ -67,13 +70,16 @@ def labelled_conversations(
     speaker_column: Hashable | None = None,
     conversation_column: Hashable | None = None,
     label_column: Hashable = "label",
+    role_column: Hashable | None = None,
 ) -> list[Conversation]:
     """The frame's conversations, with each utterance's label if it has one."""
-    return transcript_of(frame, text_column, speaker_column, conversation_column, label_column).conversations
+    return transcript_of(
+        frame, text_column, speaker_column, conversation_column, label_column, role_column
+    ).conversations
 
 
 def transcript_of(frame: "DataFrame", *chosen: Hashable | None) -> Transcript:
-    """`chosen` are the columns of text, speaker, conversation and label. The index's named levels count."""
+    """`chosen` name the CHOSEN_COLUMNS, in order. The index's named levels count as columns."""
     levels = [
         at for at, name in enumerate(frame.index.names) if name is not None and name not in frame.columns
     ]
@@ -81,10 +87,10 @@ def transcript_of(frame: "DataFrame", *chosen: Hashable | None) -> Transcript:
     cells = [_cells(series) for _, series in frame.items()]
     cells += [_cells(frame.index.get_level_values(at)) for at in levels]
     rows: list[Row] = list(zip(*cells, strict=True))
-    text, speaker, conversation, label = (_option(column, names) for column in chosen)
-    options = Options(
-        text_column=text, speaker_column=speaker, conversation_column=conversation, label_column=label
-    )
+    named: dict[str, Any] = {
+        f"{role}_column": _option(column, names) for role, column in zip(CHOSEN_COLUMNS, chosen, strict=False)
+    }
+    options = Options(**named)
     try:
         if len(frame) and not names:
             raise MinicrfError("it has no columns. Give it one for the text.")
@@ -97,6 +103,12 @@ def transcript_of(frame: "DataFrame", *chosen: Hashable | None) -> Transcript:
     if rows:
         reading.report(transcript)
     return transcript
+
+
+def as_rows(frame: "DataFrame") -> list[Row]:
+    """Its header, and then its rows. An index with a name of its own is a column too."""
+    frame = frame.reset_index() if frame.index.name not in (None, *frame) else frame
+    return [list(frame.columns), *frame.astype(object).where(frame.notna(), None).to_numpy().tolist()]
 
 
 def _cells(values: Any) -> list[Cell]:

@@ -27,6 +27,11 @@ def licences(model: Model) -> list[str]:
     return found
 
 
+def is_open(model: Model) -> bool:
+    """Whether it has learnt from no corpus that forbids commercial use."""
+    return not any("non-commercial" in licence for licence in licences(model))
+
+
 def _ancestry(record: Any) -> Iterator[dict[str, Any]]:
     if isinstance(record, dict):
         yield record

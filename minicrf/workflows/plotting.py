@@ -19,9 +19,9 @@ from minicrf.files import check_writable
 from minicrf.model import network
 from minicrf.model.tagger import Tagger
 from minicrf.reproduction.rows import best_and_worst
-from minicrf.transcripts import read
 from minicrf.workflows.evaluating import Models, Sources, read_labelled, taggers_of
 from minicrf.workflows.loading import Place, tagger_of
+from minicrf.workflows.reading import read
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -103,7 +103,10 @@ def plot_lattice(
     _check_output(output)
     tagger, utterances = tagger_of(models), list(lattice.EXAMPLE)
     if file:
-        spoken = [[u for u in conversation if u.text.strip()] for conversation in read(file, **reading)]
+        spoken = [
+            [u for u in conversation if u.text.strip()]
+            for conversation in read(file, models=tagger, **reading)
+        ]
         utterances = next(filter(None, spoken))[: lattice.MOST_UTTERANCES]  # `read` refuses an empty file
     return _saved(lattice.lattice(tagger.models, utterances), output)
 

@@ -16,15 +16,15 @@ from minicrf.analysis.summary import Origin
 from minicrf.errors import ArgumentError, MinicrfError
 from minicrf.export import names
 from minicrf.files import atomic_write
-from minicrf.messages import printable
-from minicrf.transcripts import folders, pieces, sources
-from minicrf.transcripts.formats import delimited, excel
+from minicrf.schemes import SWDA, Scheme
+from minicrf.schemes.codebook import recoded, recoding
+from minicrf.transcripts import folders, grids, pieces, sources
 from minicrf.transcripts.layout.columns import key
-from minicrf.transcripts.table import Options, Row, as_label
+from minicrf.transcripts.table import CHOSEN_COLUMNS, Options, Row, as_label
 from minicrf.transcripts.transcript import Transcript
 from minicrf.workflows import frames
-from minicrf.workflows.loading import Place
-from minicrf.workflows.tagging import Tagging, check_output
+from minicrf.workflows.loading import Place, codebook_of
+from minicrf.workflows.tagging import Tagging, check_output, files_among
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -49,6 +49,8 @@ def report(
     models: "Tagger | Place | Sequence[Place]" = (),
     keep_labels: bool = True,
     device: str | None = None,
+    precision: str = "auto",
+    codebook: Place | None = None,
     **options: Any,
 ) -> Report:
     """Count and compare dialogue acts, as `minicrf report` does. Returns tables that pandas takes, by name.
@@ -73,6 +75,7 @@ def report(
     wanted = {name: _as_values(values) for name, values in (only or {}).items()}
     second = None if conditions is None else _second_table(conditions)
     others = [] if conditions is None or frames.is_frame(conditions) else [Path(conditions)]
+    others += files_among(codebook)
     files = [] if frames.is_frame(paths) else _files(paths, others)
     if output is not None and Path(output) != Path("-"):
         check_output(Path(output), [*files, *others])
@@ -81,7 +84,15 @@ def report(
     gathering = Gathering(keep_labels and (key(by) != "label" or options.get("label_column") is not None))
     reading = Tagging(files, Options(**options))
     # The user's labels may be any words, so the model is not told of them. They replace its acts afterwards.
-    tagging = Tagging(files or [Path()], replace(reading.options, label_column=None), models, device)
+    tagging = Tagging(
+        files or [Path()],
+        replace(reading.options, label_column=None),
+        models,
+        device,
+        precision=precision,
+        codebook=codebook,
+    )
+    reading.cutter = tagging.cutter
     transcripts = _transcripts(reading) if files else [_of_frame(paths, options)]
     for result in tagging.tag(gathering.untagged(transcripts)):
         gathering.add(result)
@@ -93,7 +104,9 @@ def report(
         log.info("Every row has its act already, so `models` is not used.")
 
     talk = with_conditions(
-        gathering.talk(tagger.scheme if tagger else None),
+        gathering.talk(
+            tagger.scheme if tagger else None if codebook is None else _with_acts(codebook_of(codebook))
+        ),
         by,
         wanted,
         second,
@@ -113,6 +126,12 @@ def report(
         _write(made, Path(output), form, table)
     reading.check()
     return made
+
+
+def _with_acts(codebook: Scheme) -> Scheme:
+    """The codebook, for a table that has its acts already. Those may be codes, or built-in acts to merge."""
+    codes = recoding(codebook, SWDA)
+    return recoded(SWDA, codebook, codes) if codes else codebook
 
 
 def _form(output: Place | None, form: str | None, table: str | None) -> str | None:
@@ -167,8 +186,10 @@ def _transcripts(run: Tagging) -> Iterator[Transcript]:
 
 
 def _of_frame(frame: Any, options: dict[str, Any]) -> Transcript:
-    columns = [f"{role}_column" for role in ("text", "speaker", "conversation", "label")]
-    if others := [name for name, value in options.items() if name not in columns and value is not None]:
+    columns = [f"{role}_column" for role in CHOSEN_COLUMNS]
+    if others := [
+        name for name, value in options.items() if name not in columns and value not in (None, "auto")
+    ]:
         raise ArgumentError(f"`{others[0]}` is for files. Leave it out with a DataFrame.")
     return frames.transcript_of(frame, *map(options.get, columns))
 
@@ -176,18 +197,10 @@ def _of_frame(frame: Any, options: dict[str, Any]) -> Transcript:
 def _second_table(conditions: Any) -> list[Row]:
     """Its header, and its rows."""
     if frames.is_frame(conditions):
-        frame = conditions.reset_index() if conditions.index.name not in (None, *conditions) else conditions
-        return [list(frame.columns), *frame.astype(object).where(frame.notna(), None).to_numpy().tolist()]
+        return frames.as_rows(conditions)
     if not isinstance(conditions, str | os.PathLike):
         raise ArgumentError("`conditions` takes the name of a table, or a DataFrame.")
-    path = Path(conditions)
-    try:
-        source = sources.Source(sources.load(path), Options(), path.suffix.lower())
-        return list(
-            next(iter(excel.sheets(source).values()), []) if source.is_zip else delimited.cells(source)
-        )
-    except MinicrfError as error:
-        raise MinicrfError(f"{printable(str(path))}: {error}") from error
+    return grids.read(Path(conditions))
 
 
 def _write(made: Report, output: Path, form: str | None, table: str | None) -> None:

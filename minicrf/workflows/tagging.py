@@ -14,11 +14,12 @@ from typing import Any, BinaryIO
 from tqdm import tqdm
 
 from minicrf.conversation import Tagged
-from minicrf.errors import ArgumentError, MinicrfError
+from minicrf.errors import ArgumentError, MinicrfError, ModelError
 from minicrf.export.results import Result
 from minicrf.export.writing import Destination, write
 from minicrf.files import atomic_write, check_writable
-from minicrf.messages import counted
+from minicrf.messages import counted, listed
+from minicrf.model.roles import UNKNOWN, places_among
 from minicrf.model.tagger import Tagger
 from minicrf.transcripts import OUTPUT_FORMATS, folders, reading, sources
 from minicrf.transcripts.layout.tagged import without_our_columns
@@ -26,6 +27,7 @@ from minicrf.transcripts.table import Options
 from minicrf.transcripts.transcript import Transcript
 from minicrf.workflows.licences import corpora_in
 from minicrf.workflows.loading import Place, tagger_of
+from minicrf.workflows.reading import ModelsCutter
 
 log = logging.getLogger("minicrf")
 
@@ -47,14 +49,19 @@ def tag_files(
     format: str | None = None,
     keep_labels: bool = False,
     label_column: str | int | None = None,
+    follow: bool = False,
     device: str | None = None,
+    precision: str = "auto",
+    codebook: Place | None = None,
     **options: Any,
 ) -> list[Tagged] | None:
     """Tag files and folders, as `minicrf tag` does. The other `options` are those of `minicrf.read`.
 
     The results are written to `output`, where "-" is standard output. Without it, they are returned:
-    a `Tagged` for each row, in the files' order. `models` is a `Tagger`, or what `minicrf.load` takes.
+    a `Tagged` for each row, in the files' order. `models` is a `Tagger`, or what `minicrf.load` takes,
+    as are `device`, `precision` and `codebook`.
     A bad file among several is logged, and raises `MinicrfError` once the others have been written.
+    With `follow`, each line of one file is tagged and written as it comes, and a file is never at its end.
     """
     if format not in (None, *OUTPUT_FORMATS):
         raise ArgumentError(f"`format` is {format!r}, but must be one of {', '.join(OUTPUT_FORMATS)}.")
@@ -64,8 +71,15 @@ def tag_files(
         raise ArgumentError("`label_column` is for `keep_labels`. Give both, or neither.")
     if keep_labels:
         options["label_column"] = "label" if label_column is None else label_column
-    files = folders.expand(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths))
-    run = Tagging(files, Options(**options), models, device)
+    named = list(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    if follow:
+        run = Tagging(named, Options(**options), models, device, precision=precision, codebook=codebook)
+        _follow(run, output, format)
+        return None
+    files = folders.expand(named)
+    codebooks = set(map(os.path.realpath, files_among(codebook)))  # it may lie among the transcripts
+    files = [file for file in files if os.path.realpath(file) not in codebooks] or files
+    run = Tagging(files, Options(**options), models, device, precision=precision, codebook=codebook)
     tagged = None
     if output is None:
         tagged = [each for result in run.results() for each in result.in_file_order()]
@@ -75,6 +89,18 @@ def tag_files(
         _save(run, Path(output), format)
     run.check()
     return tagged
+
+
+def _follow(run: "Tagging", output: Place | None, form: str | None) -> None:
+    from minicrf.workflows.following import follow
+
+    if len(run.paths) != 1 or run.options.label_column or run.options.splitter == "model":
+        raise ArgumentError('`follow` takes one file, and neither `keep_labels` nor `splitter="model"`.')
+    path = None if output is None or Path(output) == Path("-") else Path(output)
+    if path:
+        form = form or _form_of(path)
+        check_output(path, [*run.paths, *files_among(run.loading.get("codebook"))])
+    follow(run.paths[0], path, form or "tsv", run.options, run.tagger)
 
 
 def _print(run: "Tagging", form: str | None) -> None:
@@ -90,14 +116,19 @@ def _print(run: "Tagging", form: str | None) -> None:
         run.write(sys.stdout.buffer, results, form or "tsv", "terminal" if is_terminal else "pipe")
 
 
-def _save(run: "Tagging", output: Path, form: str | None) -> None:
-    form = form or _BY_SUFFIX.get(output.suffix.lower() or ".tsv")
+def _form_of(output: Path) -> str:
+    form = _BY_SUFFIX.get(output.suffix.lower() or ".tsv")
     if form is None:
         endings = ", ".join(f".{each}" for each in OUTPUT_FORMATS)
         raise MinicrfError(
             f"Cannot tell what to write in {output}. End its name in {endings}, or give `format`."
         )
-    check_output(output, run.paths)
+    return form
+
+
+def _save(run: "Tagging", output: Path, form: str | None) -> None:
+    form = form or _form_of(output)
+    check_output(output, [*run.paths, *files_among(run.loading.get("codebook"))])
     if results := _if_any(run.results()):  # or else an older output stays
         with atomic_write(output) as file:
             run.write(file, results, form, "terminal" if file.isatty() else "file")
@@ -108,6 +139,11 @@ def _if_any(results: Iterator[Result]) -> Iterator[Result] | None:
     """The same results, or None if there are none."""
     first = next(results, None)
     return None if first is None else chain([first], results)
+
+
+def files_among(*values: Any) -> list[Path]:
+    """Those of the arguments that name a file."""
+    return [Path(value) for value in values if isinstance(value, str | os.PathLike)]
 
 
 def check_output(output: Path, inputs: Sequence[Path]) -> None:
@@ -133,15 +169,18 @@ class Tagging:
         options: Options,
         models: Tagger | Place | Sequence[Place] = (),
         device: str | None = None,
+        **loading: Any,
     ) -> None:
         self.paths, self.options, self.models, self.device = paths, options, models, device
         self.several = len(paths) > 1
         self.failures = 0
+        self.loading = loading  # more arguments of `minicrf.load`
+        self.cutter = ModelsCutter(lambda: self.tagger.models)
 
     @cached_property
     def tagger(self) -> Tagger:
         """Loaded once a file has been read, so that a mistyped name is told at once."""
-        tagger = tagger_of(self.models, self.device)
+        tagger = tagger_of(self.models, self.device, **self.loading)
         log.info("Tagging with %s.", tagger.name)
         return tagger
 
@@ -154,7 +193,9 @@ class Tagging:
         forms: Counter[str] = Counter()
         for path in self.paths:
             try:
-                transcript = reading.read_transcript(path, self.options, among_others=self.several)
+                transcript = reading.read_transcript(path, self.options, self.several, self.cutter)
+            except ModelError:
+                raise
             except MinicrfError as error:
                 if self.several and isinstance(error, sources.NotTalk):
                     log.info("Passed over %s", error)
@@ -179,7 +220,13 @@ class Tagging:
                 yield from self._tag(batch, bar)
 
     def write(self, file: BinaryIO, results: Iterable[Result], form: str, destination: Destination) -> None:
-        write(file, results, form, destination, self.several, self.tagger.name, self.tagger.scheme)
+        tagger = self.tagger
+        if form != "html" and tagger.codebook and tagger.codebook.acts.keys().isdisjoint(tagger.labels):
+            log.warning(
+                "The codebook maps none of the model's acts to its codes, so it changes nothing here. "
+                'Give it a column "acts", or write an HTML page to label on.'
+            )
+        write(file, results, form, destination, self.several, tagger.name, tagger.scheme, tagger.codebook)
 
     def check(self) -> None:
         """Raise if any file could not be tagged. Call it once the results have been used."""
@@ -192,6 +239,7 @@ class Tagging:
         batch, size = [], 0
         for transcript in transcripts:
             self._check_language(transcript)
+            self._check_roles(transcript)
             if self.options.label_column:
                 transcript.table = without_our_columns(transcript.table)  # the new acts replace older ones
                 kept = sum(utterance.label is not None for utterance in transcript.spoken())
@@ -228,6 +276,19 @@ class Tagging:
             raise error
         self.failures += 1
         log.error("%s", error)
+
+    def _check_roles(self, transcript: Transcript) -> None:
+        if not (roles := self.tagger.models[0].roles):
+            return
+        lacking = sum(
+            all(places_among(roles.names, each.utterances) == UNKNOWN) for each in transcript.conversations
+        )
+        if lacking:
+            log.warning(
+                "%s: in %s, no speaker has one of the model's roles, %s, so any code may go to anyone. "
+                "Name the speakers so, or give `role_column`.",
+                *(transcript.name, counted(lacking, "conversation"), listed(filter(None, roles.names))),
+            )
 
     def _check_language(self, transcript: Transcript) -> None:
         texts = (utterance.text for utterance in islice(transcript.spoken(), 50))

@@ -26,6 +26,7 @@ from minicrf.storage.models import load_model, save_model
 from minicrf.training import loop, pretrained, recipes
 from minicrf.training.schedule import shuffled_steps
 from minicrf.training.state import Data, Settings, State, start
+from minicrf.transcripts.layout import sentences
 from minicrf.workflows import licences
 
 log = logging.getLogger("minicrf")
@@ -65,8 +66,9 @@ class Trainer:
         return (self.base.config.encoder if self.base else self.config.get("encoder")) == "transformer"
 
     def base_among(self, labels: Iterable[str]) -> Model | None:
-        """The starting model, if its labels are all among these, so that it can be scored on them too."""
-        return self.base if self.base and set(self.base.labels) <= set(labels) else None
+        """The starting model, if these labels correct it: they include its own, and it keeps its top."""
+        base = self.base
+        return base if base and not base.head and set(base.labels) <= set(labels) else None
 
     @property
     def _word_folder(self) -> Path | None:
@@ -154,8 +156,19 @@ class Trainer:
             state = transfer.start_from(self.base, data, config, settings)
         else:
             state = start(data, config, settings)
-        state.model.training.update(recipe=self.recipe, labelled=labels_in(*data.train), base=self._origin())
+        state.model.training.update(self.record(data))
         return state
+
+    def record(self, data: Data) -> dict[str, Any]:
+        """What a model remembers of how it was asked for, and of whether its rows were whole turns."""
+        texts = [u.text for conversation in data.train for u in conversation]
+        whole_turns = sentences.are_turns(texts[:: len(texts) // 2000 + 1])
+        return {
+            "recipe": self.recipe,
+            "labelled": labels_in(*data.train),
+            "base": self._origin(),
+            "whole_turns": whole_turns,
+        }
 
     def _origin(self) -> dict[str, Any] | None:
         """The starting model's record, in brief. It holds that of its own starting model, and so on."""
@@ -200,6 +213,7 @@ class Trainer:
                 saved_at = time.monotonic()
                 number, left = len(state.history), state.epochs_left
                 line = f"Epoch {number}: loss {epoch.loss:.4f}, validation accuracy {epoch.accuracy:.2%}"
+                line += "" if epoch.macro_f1 is None else f", macro-F1 {epoch.macro_f1:.2%}"
                 line += f"{' (best)' if state.best_epoch == number else ''}, {epoch.seconds:.1f} s"
                 line += f"; at least {tqdm.format_interval(left * epoch.seconds)} to go" if left else ""
                 log.info("%s", line)

@@ -18,14 +18,16 @@ from minicrf.storage.models import load_model
 from minicrf.training import loop, recipes
 from minicrf.training.state import Data
 from minicrf.transcripts import folders, reading
-from minicrf.transcripts.table import Options
+from minicrf.transcripts.table import SPLITTERS, Options
 from minicrf.workflows import frames, own_labels
-from minicrf.workflows.loading import LoadedTagger, Place
+from minicrf.workflows.loading import LoadedTagger, Place, codebook_of
+from minicrf.workflows.tagging import files_among
 from minicrf.workflows.trainer import Trainer
 
 log = logging.getLogger("minicrf")
 
 Labelled = Iterable[Utterance | tuple[str | None, str, Any]]  # a Conversation is one such
+_USUAL = {"label_column": "label", "method": "auto", "splitter": "auto", "roles": True}
 
 
 def train(
@@ -35,12 +37,17 @@ def train(
     label_column: str | int = "label",
     start_from: Place | None = None,
     recipe: str | None = None,
+    codebook: Place | None = None,
+    method: str = "auto",
+    roles: bool = True,
+    splitter: str = "auto",
     folds: int | None = None,
     seed: int = 0,
     max_epochs: int | None = None,
     resume: bool = False,
     force: bool = False,
     device: str | None = None,
+    precision: str = "auto",
     variant: str | None = None,
     encoder: str | None = None,
     pretrained: Place | None = None,
@@ -58,8 +65,9 @@ def train(
     `data` is a corpus's name, a file, a folder or a DataFrame, or a list of one kind. Or it is a list of
     conversations, each of `Utterance`s or (speaker, text, label) triples. One with no label is context.
     `start_from` is a model's file, or a built-in model's name. `pretrained` is a BERT's folder, or its name
-    on the Hub. `archive` is where the corpus is, and `read_options` are those of `minicrf.read`. The rest are
-    the command's flags. The scores are in the result's `training`.
+    on the Hub. `codebook` is a table of codes, or a DataFrame. `archive` is where the corpus is, and
+    `read_options` are those of `minicrf.read`. The rest are the command's flags. The scores are in the
+    result's `training`.
     """
     for name, value in {"max_epochs": max_epochs, "batch_size": batch_size, "limit": limit}.items():
         if value is not None and value < 1:
@@ -68,6 +76,13 @@ def train(
         raise MinicrfError(
             f'`backend` is {backend!r}, but must be "cpu" or "reference". For a GPU, use `device`.'
         )
+    for name, choice, values in (
+        ("method", method, own_labels.METHODS),
+        ("splitter", splitter, SPLITTERS),
+        ("precision", precision, backends.TRAINING_PRECISIONS),
+    ):
+        if choice not in values:
+            raise ArgumentError(f"`{name}` is {choice!r}, but must be one of {', '.join(values)}.")
     if pretrained and encoder not in (None, "transformer"):
         raise ArgumentError(f'`pretrained` is for a Transformer. Leave out `encoder="{encoder}"`.')
     encoder = "transformer" if pretrained and start_from is None else encoder
@@ -100,10 +115,21 @@ def train(
     )
     if recipe is None and trainer.recipe == "paper" and trainer.has_transformer:
         trainer = replace(trainer, recipe="best")  # the paper has no recipe for a Transformer
+    tagging_on = trainer.backend
+    if trainer.backend is backends.named("cpu") and (
+        precision == "int16" or (precision == "auto" and trainer.recipe != "paper")
+    ):
+        trainer = replace(trainer, backend=backends.named("int16"))
     if corpus:
-        other_column = None if label_column == "label" else label_column
-        for name, given in (read_options | {"folds": folds, "label_column": other_column}).items():
-            if given is not None:
+        for_files = {
+            "folds": folds,
+            "codebook": codebook,
+            "method": method,
+            "splitter": splitter,
+            "roles": roles,
+        }
+        for name, given in (read_options | for_files | {"label_column": label_column}).items():
+            if given is not None and given != _USUAL.get(name):
                 raise ArgumentError(f"`{name}` is for files, not for {corpus}.")
         if len(corpora) == 1:
             model = _on_corpus(trainer, corpus, None if archive is None else Path(archive), limit)
@@ -116,9 +142,13 @@ def train(
     elif archive is not None:
         raise ArgumentError(f"`archive` is for {' or '.join(CORPORA)}, not for files.")
     else:
-        name, conversations = _gather(trainer, items, options)
-        model = own_labels.learn(trainer, name, conversations[:limit], folds)
-    return LoadedTagger([model], "a new model" if output is None else str(output), trainer.backend)
+        codes = None if codebook is None else codebook_of(codebook)
+        choices = own_labels.Choices(
+            folds=folds, method=method, codebook=codes, roles=roles, splitter=splitter
+        )
+        name, conversations = _gather(trainer, items, options, files_among(codebook))
+        model = own_labels.learn(trainer, name, conversations[:limit], choices)
+    return LoadedTagger([model], "a new model" if output is None else str(output), tagging_on)
 
 
 def _on_corpus(trainer: Trainer, name: str, archive: Path | None, limit: int | None) -> Model:
@@ -157,14 +187,17 @@ def _fitted(trainer: Trainer, data: Data) -> Model:
     return state.best_model()
 
 
-def _gather(trainer: Trainer, items: Sequence[Any], options: Options) -> tuple[str, list[Conversation]]:
+def _gather(
+    trainer: Trainer, items: Sequence[Any], options: Options, others: list[Path]
+) -> tuple[str, list[Conversation]]:
     """A name for the user's data, and its conversations. The items are all paths, or all conversations."""
     if not (items and all(isinstance(item, str | os.PathLike) for item in items)):
-        trainer.check_outputs()
+        trainer.check_outputs(others)
         return "conversations from Python", [_conversation(n, item) for n, item in enumerate(items, 1)]
     paths = [Path(item) for item in items]
-    files = list({os.path.realpath(file): file for file in folders.expand(paths)}.values())  # each once
-    trainer.check_outputs(files)
+    found = {os.path.realpath(file): file for file in folders.expand(paths)}  # each once
+    files = [file for real, file in found.items() if real not in map(os.path.realpath, others)]
+    trainer.check_outputs([*files, *others])
     transcripts = reading.read_each(files, options)
     conversations = [each for transcript in transcripts for each in transcript.conversations]
     return first_few([f"./{path}" if str(path) in CORPORA else str(path) for path in paths]), conversations

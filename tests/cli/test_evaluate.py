@@ -52,6 +52,9 @@ def test_json_has_every_metric(folder):
         "precision": 0.5,
         "recall": 1,
         "f1": 2 / 3,
+        "precision_interval": [0.5, 0.5],
+        "recall_interval": [1, 1],
+        "f1_interval": pytest.approx([2 / 3, 2 / 3]),
     }
     assert (result["macro_f1"], result["kappa"]) == pytest.approx((7 / 9, 7 / 11))
 
@@ -223,6 +226,8 @@ def test_meetings_are_scored_by_kind_too_even_beside_a_meeting_model(meeting):
 def test_the_device_reaches_both_models(folder, monkeypatch):
     write(folder, TALK)
     asked = []
-    monkeypatch.setattr(evaluating, "tagger_of", lambda paths, device: asked.append(device) or load(*paths))
+    monkeypatch.setattr(
+        evaluating, "tagger_of", lambda paths, device, **_: asked.append(device) or load(*paths)
+    )
     scores("--against sd.npz --device auto")
     assert asked == ["auto", "auto"]

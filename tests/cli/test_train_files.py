@@ -17,7 +17,7 @@ from minicrf.model.config import Config
 from minicrf.storage.models import load_model, save_model
 from minicrf.training import loop, recipes
 from minicrf.training.state import Settings
-from minicrf.workflows import own_labels as own
+from minicrf.workflows import fine_tuning as own
 
 NAMES = {"sd": "NA", "b": "1", "qy": "вопрос", "ny": "None"}
 
@@ -72,7 +72,10 @@ def test_it_learns_any_labels_and_says_how_sure_the_figure_is(talk):
     result = run("train", saved(talk, column="code"), "--label-column", "code")
     assert re.fullmatch(
         r"Validation accuracy: [\d.]+% of \d+ labels \(95% interval \d+ to \d+\)\n"
-        r".*commonest label gets [\d.]+%\.\n.*minicrf tag -m talk.npz transcript.tsv\n",
+        r".*commonest label gets [\d.]+%\.\n\nMacro-F1: .*\nCohen's kappa: .*"
+        r"\nCalibration: .*\nBaseline: .*\n"
+        r"\nLabel +Utterances +Precision +Recall +F1 .*\n(.+\n)+Too rare .*\n"
+        r"\n.*minicrf tag -m talk.npz transcript.tsv\n",
         result.stdout,
     )
     assert "only a rough idea" in result.stderr

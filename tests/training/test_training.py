@@ -51,7 +51,7 @@ def test_only_the_speaker_change_crf_can_fit_the_toy_data(toy_model, toy_state, 
 
 def test_it_stops_five_epochs_after_the_best_and_keeps_that_one(toy_state, toy_data, monkeypatch):
     accuracies = iter([0.5, 0.4, 0.7, 0.7, 0.6, 0.6, 0.6, 0.6, 0.9])
-    monkeypatch.setattr(loop, "accuracy", lambda *_: next(accuracies))
+    monkeypatch.setattr(loop, "_share_right", lambda *_: next(accuracies))
     state = toy_state()
     snapshots = [state.model.parameters["G0"].copy() for _ in loop.fit(state, toy_data)]
     assert (len(snapshots), state.best_epoch) == (8, 3)

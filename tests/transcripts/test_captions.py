@@ -91,13 +91,13 @@ def test_one_speaker_spelled_two_ways_finishes_a_sentence(said):
 
 
 def test_captions_with_no_stops_or_pauses_are_still_cut(said):
-    utterances = said(srt(*["and then we went on"] * 120))
+    utterances = said(srt(*["and then we went on"] * 120), splitter="sentences")
     assert [len(text.split()) for _, text in utterances] == [60] * 10
 
 
 def test_scrolling_captions_are_read_once(said):
     cues = ["so<00:00:00.500><c> what</c>", "so what", "so what\nnow<00:00:02.500><c> then</c>", "now then"]
-    assert said(srt(*cues)) == [(None, "so what now then")]
+    assert said(srt(*cues), splitter="sentences") == [(None, "so what now then")]
 
 
 def test_captions_that_underline_each_word_are_read_once(said):

@@ -1,4 +1,4 @@
-"""tanh and the sigmoid, in a form that a loop can apply to many numbers at once.
+"""tanh, the sigmoid and exp, in a form that a loop can apply to many numbers at once.
 
 A call to the C library's `tanh` stops a loop from vectorising. A ratio of two polynomials does not.
 """
@@ -43,3 +43,20 @@ def tanh(x: Any) -> Any:
 def sigmoid(x: Any) -> Any:
     """1 / (1 + exp(-x)), by way of tanh."""
     return _HALF + _HALF * tanh(_HALF * x)
+
+
+_LOG_2, _PER_LOG_2 = np.float32(math.log(2)), np.float32(1 / math.log(2))
+_E = tuple(np.float32(1 / math.factorial(power)) for power in range(8))
+
+
+@inlined
+def exp(x: Any) -> Any:
+    """exp(x) for -80 < x < 80, as 2 ** n * exp(r). Taylor's series serves, since r is under 0.35."""
+    if np.finfo(x).bits == 64:
+        return type(x)(math.exp(x))
+    n = np.rint(np.float32(x) * _PER_LOG_2)
+    r = x - n * _LOG_2
+    series = _E[0] + r * (
+        _E[1] + r * (_E[2] + r * (_E[3] + r * (_E[4] + r * (_E[5] + r * (_E[6] + r * _E[7])))))
+    )
+    return series * np.int32((np.int32(n) + 127) << 23).view(np.float32)  # the bits of 2 ** n

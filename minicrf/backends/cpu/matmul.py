@@ -7,12 +7,14 @@ arithmetic. Here `pack` makes the copy once, and `multiply` uses it many times.
 
 from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from minicrf.arrays import Array
 from minicrf.backends.cpu import threads
 from minicrf.backends.cpu.jit import kernel, subroutine
+from minicrf.backends.cpu.rows import extremes
 from minicrf.backends.cpu.tile import MAX_SUM, PANEL_BYTES, tile
 
 _WORK_PER_THREAD = 15_000_000  # multiply-adds; fewer take less time than waking a thread
@@ -39,7 +41,19 @@ def matmul(a: Array, b: Array, bias: Array | None = None) -> Array:
 
 def pack(b: Array) -> Array:
     """`b` (depth, columns), cut into upright panels: (panels, depth, width), padded with zeros."""
-    return pack_each(b[None])[0]
+    return pack_each((b if b.flags.forc else np.ascontiguousarray(b))[None])[0]
+
+
+def row_by_row(a: Array, b: Array) -> Array:
+    """a @ b. Unlike BLAS, it rounds each row in the same way whatever the number of rows."""
+    return _product(a, pack(b))[:, : b.shape[1]]
+
+
+@kernel
+def _product(a: Array, panels: Array) -> Array:
+    out = room_for(len(a), panels)
+    multiply(out, a, 0, len(a), panels, False)
+    return out
 
 
 @kernel
@@ -112,3 +126,41 @@ def row_max_sum(out: Array, a: Array, row: int, panels: Array) -> None:
     """out[row, j] = the maximum over i of a[row, i] + b[i, j]."""
     for index in range(len(panels)):
         _one_row_max_sum(out, a, panels, row, index)
+
+
+class Halved(NamedTuple):
+    """A float32 matrix in half the room: it is `scale` times the int16 numbers of `panels`."""
+
+    panels: Array
+    scale: float
+
+
+def pack_in_16_bits(b: Array) -> Halved:
+    """`pack`, with each number rounded to one of 65,535 steps."""
+    return Halved(*_halved(pack(b)))
+
+
+@kernel
+def _halved(panels: Array) -> tuple[Array, Array]:
+    numbers = panels.reshape(-1)
+    low, high = extremes(numbers)
+    scale = np.float32(max(high, -low, 1e-30) / 32767)
+    inverse, rounded = np.float32(1) / scale, np.empty(len(numbers), np.int16)
+    for j in range(len(numbers)):
+        rounded[j] = np.int32(np.rint(numbers[j] * inverse))
+    return rounded.reshape(panels.shape), scale
+
+
+@subroutine
+def room_for_halved(rows: int, b: Halved) -> Array:
+    """`room_for`, for a `Halved`."""
+    return np.empty((rows, b.panels.shape[0] * b.panels.shape[2]), np.float32)
+
+
+@subroutine
+def multiply_halved(out: Array, a: Array, start: int, stop: int, b: Halved, reverse: bool) -> None:
+    """`multiply`, for a `Halved`."""
+    multiply(out, a, start, stop, b.panels, reverse)
+    for row in range(stop - start):
+        for j in range(out.shape[1]):
+            out[row, j] *= np.float32(b.scale)

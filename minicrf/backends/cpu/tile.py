@@ -19,12 +19,12 @@ from typing import Any, NamedTuple
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
+from minicrf.backends.cpu.target import has
+
 # Six rows of totals and one of the panel fill the registers: 28 of AVX-512's or NEON's 32, 14 of AVX2's 16.
-_FEATURES = get_host_cpu_features()
-PANEL_BYTES = 256 if "+avx512f" in _FEATURES else 64
+PANEL_BYTES = 256 if has("avx512f") else 64
 
 
 class Semiring(NamedTuple):
@@ -47,8 +47,17 @@ MAX_SUM = Semiring(  # Viterbi's
 )
 
 
-def tile(height: int, semiring: Semiring = SUM_PRODUCT) -> Any:
-    """A function (out, a, panels, row, index) for kernels to call, where the panel is `panels[index]`."""
+def in_every_lane(builder: ir.IRBuilder, value: ir.Value, width: int) -> ir.Value:
+    """A vector of that many copies of a number."""
+    lanes = builder.insert_element(ir.VectorType(value.type, width)(ir.Undefined), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(lanes, lanes, ir.VectorType(ir.IntType(32), width)(None))
+
+
+def tile(height: int, semiring: Semiring = SUM_PRODUCT, panel_bytes: int = PANEL_BYTES) -> Any:
+    """A function (out, a, panels, row, index) for kernels to call, where the panel is `panels[index]`.
+
+    Panels may be of int16, for products in float32.
+    """
 
     def write(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
         kinds = signature.args[:3]
@@ -56,32 +65,37 @@ def tile(height: int, semiring: Semiring = SUM_PRODUCT) -> Any:
         out, a, panels = range(3)
         row, index = arguments[3:]
         integer = row.type
-        width = PANEL_BYTES * 8 // kinds[out].dtype.bitwidth
+        width = panel_bytes * 8 // kinds[out].dtype.bitwidth
         vector = ir.VectorType(context.get_value_type(kinds[out].dtype), width)
 
         def element(array: int, *indices: ir.Value) -> ir.Value:
             return cgutils.get_item_pointer(context, builder, kinds[array], arrays[array], indices)
 
         def vector_at(array: int, *indices: ir.Value) -> ir.Value:
-            return builder.bitcast(element(array, *indices), vector.as_pointer())
-
-        def in_every_lane(value: ir.Value) -> ir.Value:
-            lanes = builder.insert_element(vector(ir.Undefined), value, ir.IntType(32)(0))
-            return builder.shuffle_vector(lanes, lanes, ir.VectorType(ir.IntType(32), width)(None))
+            pointer = element(array, *indices)
+            stored = ir.VectorType(context.get_value_type(kinds[array].dtype), width)
+            return builder.bitcast(pointer, stored.as_pointer())
 
         rows = [builder.add(row, integer(r)) for r in range(height)]
         totals = [cgutils.alloca_once_value(builder, vector([semiring.zero] * width)) for _ in rows]
         with cgutils.for_range(builder, builder.extract_value(arrays[panels].shape, 1)) as k:
             b = builder.load(vector_at(panels, index, k.index, integer(0)), align=1)
+            b = builder.sitofp(b, vector) if kinds[panels].dtype == types.int16 else b
             for r, total in zip(rows, totals, strict=True):
-                term = semiring.times(builder, in_every_lane(builder.load(element(a, r, k.index))), b)
+                term = semiring.times(
+                    builder, in_every_lane(builder, builder.load(element(a, r, k.index)), width), b
+                )
                 builder.store(semiring.plus(builder, builder.load(total), term), total)
         column = builder.mul(index, integer(width))
         for r, total in zip(rows, totals, strict=True):
             builder.store(builder.load(total), vector_at(out, r, column), align=1)
 
     def typed(typing_context: Any, out: Any, a: Any, panels: Any, row: Any, index: Any) -> Any:
-        if out.dtype == a.dtype == panels.dtype and out.layout == panels.layout == "C":
+        if (
+            out.dtype == a.dtype
+            and panels.dtype in (a.dtype, types.int16)
+            and out.layout == panels.layout == "C"
+        ):
             return types.void(out, a, panels, types.intp, types.intp), write
         return None
 

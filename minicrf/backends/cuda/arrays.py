@@ -12,11 +12,10 @@ from typing import Any
 import numpy as np
 from autograd.extend import Box, VSpace, defvjp, defvjp_argnum, primitive
 from autograd.tracer import getval
-from numba import cuda
 
 from minicrf.arrays import Array, Indices, bounds_of
 from minicrf.backends.cuda import device
-from minicrf.backends.cuda.device import cupy, kernel
+from minicrf.backends.cuda.device import cuda, cupy, kernel
 from minicrf.errors import MinicrfError
 
 # How the driver, the runtime and cuBLAS say it. CuPy's own allocator raises a MemoryError.

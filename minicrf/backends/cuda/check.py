@@ -10,8 +10,10 @@ from minicrf.arrays import Array, bounds_of
 from minicrf.backends.backend import Backend
 from minicrf.backends.cuda import device
 
-# The paper's sizes, so that what is compiled and checked is what will run. The simulator could not wait.
-HIDDEN_SIZE, LABELS = (2, 3) if device.SIMULATED else (300, 42)
+# The sizes of the paper's network, the bundled model and the Transformers, so that what is compiled and
+# checked is what will run. The simulator could not wait for them.
+HIDDEN_SIZES, LABELS = ((2,), 3) if device.SIMULATED else ((300, 256, 192), 42)
+MATRICES = 4, 8  # the network's, which fit in shared memory; and more, which do not
 
 
 def compare(gpu: Backend, cpu: Backend) -> None:
@@ -23,7 +25,7 @@ def compare(gpu: Backend, cpu: Backend) -> None:
 
 def results(on: Backend, dtype: type = np.float32) -> Iterator[tuple[str, Array]]:
     """Each layer's values and gradients, on random inputs that are always the same."""
-    rng, H, K = np.random.default_rng(0), HIDDEN_SIZE, LABELS
+    rng, K = np.random.default_rng(0), LABELS
 
     def draw(*shape: int) -> Array:
         return (rng.standard_normal(shape) / np.sqrt(shape[0])).astype(dtype)
@@ -33,17 +35,23 @@ def results(on: Backend, dtype: type = np.float32) -> Iterator[tuple[str, Array]
         yield name, value
         yield f"the gradient of {name}", flatten(vjp(draw(*value.shape).astype(value.dtype)))[0]
 
-    weights = draw(5, 4), *((draw(4, 4 * H), draw(H, 4 * H), draw(4 * H)) for _ in range(2))
-    for count in 1, device.processors() + 2:  # few sequences, and enough to share blocks
-        lengths = 4 - np.arange(count) % 4
-        steps = rng.integers(5, size=lengths.sum()), lengths
-        yield from with_gradients("the BiLSTM", lambda x, steps=steps: on.bilstm(*x, *steps), weights)
+    for H in HIDDEN_SIZES if dtype is np.float32 else HIDDEN_SIZES[:1]:
+        weights = draw(5, 4), *((draw(4, 4 * H), draw(H, 4 * H), draw(4 * H)) for _ in range(2))
+        for count in 1, device.processors() + 2:  # few sequences, and enough to share blocks
+            lengths = 4 - np.arange(count) % 4
+            steps = rng.integers(5, size=lengths.sum()), lengths
+            yield from with_gradients(
+                f"the BiLSTM of {H}", lambda x, steps=steps: on.bilstm(*x, *steps), weights
+            )
 
-    scores, lattice = (9 * draw(9, K), draw(3, K, K)), (rng.integers(3, size=8), bounds_of([6, 1, 2]))
-    labels = rng.integers(K, size=9)
-    yield from with_gradients("the path score", lambda x: on.crf.path_score(*x, *lattice, labels), scores)
-    yield from with_gradients("the log-partition", lambda x: on.crf.log_partition(*x, *lattice), scores)
-    yield "the Viterbi path", on.crf.viterbi(*scores, *lattice)[0]
+    for C in MATRICES:
+        scores, lattice = (9 * draw(9, K), draw(C, K, K)), (rng.integers(C, size=8), bounds_of([6, 1, 2]))
+        path = *lattice, rng.integers(K, size=9)
+        yield from with_gradients("the path score", lambda x, path=path: on.crf.path_score(*x, *path), scores)
+        yield from with_gradients(
+            "the log-partition", lambda x, lattice=lattice: on.crf.log_partition(*x, *lattice), scores
+        )
+        yield "the Viterbi path", on.crf.viterbi(*scores, *lattice)[0]
 
     parameter, gradient, m, v = map(on.arrays.upload, [draw(H, 4), draw(H, 4), draw(H, 4), draw(H, 4) ** 2])
     on.adam_update([(parameter, gradient, m, v)], 0.1)

@@ -11,10 +11,13 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numba import cuda
 
 from minicrf.arrays import Array, bounds_of
 from minicrf.backends.cuda.find import simulated
+
+vars(np).setdefault("row_stack", np.vstack)  # numba-cuda 0.30 needs this alias, which NumPy 2.5 has dropped
+
+from numba import cuda  # noqa: E402
 
 SIMULATED = simulated()
 if SIMULATED:

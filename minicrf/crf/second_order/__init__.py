@@ -21,11 +21,10 @@ from minicrf.crf.inputs import Inputs
 
 __all__ = ["log_likelihood", "log_partition", "marginals", "viterbi"]
 
-_MODULES = {"reference": "one_by_one", "cpu": "cpu", "cuda": "cuda"}
-
 
 def _code(backend: Backend | str) -> ModuleType:
-    return import_module(f"{__name__}.{_MODULES[backends.named(backend).name]}")
+    """The module here that has the name of the back end's first-order one."""
+    return import_module(backends.named(backend).crf.__name__.replace("minicrf.crf", __name__))
 
 
 def log_partition(

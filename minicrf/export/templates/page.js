@@ -3,7 +3,7 @@
 const $ = (id) => document.getElementById(id);
 const all = (selector, parent = document) => [...parent.querySelectorAll(selector)];
 const number = (count) => count.toLocaleString("en");
-const dialog = document.querySelector("dialog");
+const dialog = $("dialog");
 
 function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);

@@ -179,6 +179,7 @@ function showContext(item, opener) {
   mark(item);
   widen();
   const buttons = [make("button", { onclick: widen }, "More context"), make("button", { onclick: readOn }, "Read on from here")];
+  buttons.push(make("button", { onclick: () => (dialog.close(), labelFrom(item)) }, "Label this row"));
   openDialog(sections[conversation].firstElementChild.textContent, opener, list, make("p", {}, ...buttons));
 }
 
@@ -203,7 +204,7 @@ addEventListener("keydown", (event) => {
     const spoken = shown.filter((row) => row.act !== undefined);
     spoken[spoken.indexOf(rows[item.at]) + step]?.item.querySelector(".context").focus();
     event.preventDefault();
-  } else if (event.key === "/" && !dialog.open && !event.target.closest("#filters")) {
+  } else if (event.key === "/" && !document.querySelector("dialog[open]") && !event.target.closest("#filters")) {
     $("search").focus();
     event.preventDefault();
   }

@@ -105,6 +105,7 @@ def records(source: Source) -> Table:
     if notices:
         notes.append(f"left out {counted(len(notices), 'notice')}, such as {quoted(notices[0])}")
     table = Table.of_turns("a chat log", "turn", turns)
+    table.is_typed = True
     table.notes = notes + typed.notes(left_out)
     if sum(not message.name for message in messages) > max(len(spoken), 10):
         table.warnings.append(

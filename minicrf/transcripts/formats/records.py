@@ -56,7 +56,7 @@ def records(source: Source) -> Table:
         for messages in backwards:
             messages.reverse()
         table = _table("chat messages", chat.spoken(conversations, options, search.left_out), ids, options)
-        table.unit = "turn"
+        table.unit, table.is_typed = "turn", True
         if backwards:
             table.notes.append(typed.REVERSED)
     else:

@@ -46,7 +46,7 @@ def read(values: list[Any], options: Options) -> Table | None:
     recordings = _recordings(pieces)
     ids = json_values.conversation_ids([recording[0].recording[1] for recording in recordings])
     turns = [
-        Turn(cue.speaker, cue.text, cue.start, cue.end, conversation)
+        cue.as_turn(conversation)
         for conversation, recording in zip(ids, recordings, strict=True)
         for cue in words.cues(_without_repeats(recording), by_sentence=options.split is not False)
     ]

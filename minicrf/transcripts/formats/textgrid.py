@@ -8,11 +8,11 @@ from typing import TypeVar
 from minicrf.errors import MinicrfError
 from minicrf.messages import listed
 from minicrf.transcripts import limits
-from minicrf.transcripts.layout import tiers, words
+from minicrf.transcripts.layout import sentences, tiers, words
 from minicrf.transcripts.layout.tiers import Tier
 from minicrf.transcripts.layout.words import Piece
 from minicrf.transcripts.sources import Source
-from minicrf.transcripts.table import Table, Turn
+from minicrf.transcripts.table import Table
 
 Value = TypeVar("Value", str, float)
 
@@ -49,8 +49,10 @@ def records(source: Source) -> Table:
             whole += pieces
     words.name_speakers(whole + single, who_speaks)
     spoken = sorted(whole + words.cues(single, by_sentence=True), key=lambda piece: piece.start or 0)
-    turns = [Turn(piece.speaker, piece.text, piece.start, piece.end) for piece in spoken]
-    table = Table.of_turns(f"TextGrid tiers {listed(tier.name for tier in speech)}", "row", turns)
+    turns = [piece.as_turn() for piece in spoken]
+    is_bare = not whole and not any(sentences.is_finished(word.text) for word in single)
+    form = f"TextGrid tiers {listed(tier.name for tier in speech)}"
+    table = Table.of_turns(form, "cue" if is_bare else "row", turns)
     if who_speaks:
         every = [tier for tier in every if tier.name.lower() not in ("speaker", "speakers")]
     table.notes = tiers.notes(every + [Tier(name, []) for name in points], speech)

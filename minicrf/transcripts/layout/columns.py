@@ -11,7 +11,7 @@ from minicrf.transcripts import limits
 from minicrf.transcripts.layout import exports, times
 from minicrf.transcripts.layout.sentences import is_finished
 from minicrf.transcripts.layout.tagged import file_column, is_our_header, our_columns
-from minicrf.transcripts.table import CLOCK, Options, Row, Table, as_text, is_blank, key
+from minicrf.transcripts.table import CHOSEN_COLUMNS, CLOCK, Options, Row, Table, as_text, is_blank, key
 
 TITLE_ROWS = 30  # the header is looked for this far down
 SAMPLE = 500  # the rows by which a column is judged
@@ -26,6 +26,7 @@ _NAMES = {
     "conversation": "conversation conversationid conversationno convid conv convoid dialogueid dialogid "
     "dialogue dialog interview interviewid session sessionid call callid meeting meetingid chatid threadid "
     "transcriptid episode root chatsession chatname ticketid",
+    "role": "role speakerrole participantrole speakertype",
     "start": times.STARTS,
     "end": times.ENDS,
 }
@@ -178,7 +179,7 @@ def with_roles(form: str, header: list[str], rows: list[Row], options: Options) 
     shown = [name if name.strip() else str(at + 1) for at, name in enumerate(header)]
     roles = {
         role: _chosen(role, name, header, shown)
-        for role in ("text", "speaker", "conversation", "label")
+        for role in CHOSEN_COLUMNS
         if (name := getattr(options, f"{role}_column")) is not None
     }
     if len(set(roles.values())) < len(roles):
@@ -223,6 +224,7 @@ def with_roles(form: str, header: list[str], rows: list[Row], options: Options) 
             if len(names) > 1:
                 raise _ambiguous("speaker", [shown[at] for at in names])
             roles["speaker"] = names[0]
+    by_name("role")
     if any(header):
         described = (role for role in ("text", "speaker", "conversation") if role in roles)
         table.form += "".join(f", {role} in {quoted(shown[roles[role]])}" for role in described)

@@ -12,6 +12,9 @@ class Speakers:
         self._by_cell: dict[str, str | None] = {}
         self._by_key: dict[str, str] = {}
 
+    def __len__(self) -> int:
+        return len(self._by_cell)
+
     def name(self, cell: Cell) -> str | None:
         if isinstance(cell, dict):  # a chat's record of its user
             cell = cell.get("name") or cell.get("id") or cell.get("role") or cell

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 
-from minicrf.transcripts.layout import sentences
+from minicrf.transcripts.layout import passages, sentences
+from minicrf.transcripts.table import Turn
 
 _LONGEST = 200  # words; a longer "sentence" is talk with hardly any punctuation
 _CLOSING = re.compile(r"[.,?!;:…%)”。，、？！،؟।]+")
@@ -28,6 +29,10 @@ class Piece:
 
     def said(self) -> str:
         return self.text.strip() or " ".join(word.text for word in self.words)
+
+    def as_turn(self, conversation: str | None = None) -> Turn:
+        times = tuple((word.start, word.end) for word in self.words)
+        return Turn(self.speaker, self.text, self.start, self.end, conversation, times)
 
     def scaled(self, unit: float) -> "Piece":
         """A copy with all its times multiplied by `unit`."""
@@ -135,7 +140,7 @@ def _parts(segment: Piece, by_sentence: bool, starts: list[float]) -> Iterator[P
             runs = [sentence]
         for run in runs:
             for part in [run] if is_finished else _between_pauses(run, starts):
-                yield _joined(part, segment)
+                yield replace(_joined(part, segment), words=part)
 
 
 def _has_only_strays(runs: list[list[Piece]]) -> bool:
@@ -174,8 +179,8 @@ def _between_pauses(words: list[Piece], starts: list[float]) -> list[list[Piece]
         is_pause = False
         if before.end is not None and word.start is not None:
             is_answered = bisect_left(starts, before.end) < bisect_left(starts, word.start)
-            is_pause = is_answered or word.start - before.end >= sentences.PAUSE
-        if is_pause or len(runs[-1]) >= sentences.LONGEST_JOIN:
+            is_pause = is_answered or word.start - before.end >= passages.PAUSE
+        if is_pause or len(runs[-1]) >= passages.LONGEST_JOIN:
             runs.append([])
         runs[-1].append(word)
     return runs

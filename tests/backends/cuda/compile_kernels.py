@@ -22,11 +22,14 @@ os.environ.pop("NUMBA_ENABLE_CUDASIM", None)
 
 import numba
 import numpy as np
-from numba import cuda
 
 import minicrf
 from minicrf import backends
 from minicrf.backends.cuda import find, simulator
+
+sys.modules["cupy"], find.describe = simulator, lambda: "an H100"
+
+from minicrf.backends.cuda.device import cuda  # noqa: E402
 
 WHEELS = Path(sysconfig.get_path("platlib"), "nvidia", "cu13", "bin")
 PTXAS = shutil.which("ptxas", path=WHEELS) or shutil.which("ptxas")
@@ -55,7 +58,7 @@ def kernels_in_the_source():
     return {
         (path.resolve(), node.name)
         for path in Path(minicrf.__file__).parent.rglob("*.py")
-        if "import cuda\n" in (source := path.read_text(encoding="utf-8"))
+        if "cuda.device import" in (source := path.read_text(encoding="utf-8"))
         for node in ast.walk(ast.parse(source))
         if isinstance(node, ast.FunctionDef) and "kernel" in map(ast.unparse, node.decorator_list)
     }
@@ -109,6 +112,8 @@ def main(folder):
             registers, local, shared = assemble(ptx, folder / f"{name}.ptx")
             doubles = float64_lines(ptx)
             print(f"{name:<52}{registers:>10}{local:>7}{shared:>8}{len(doubles):>15}")
+            if function.__module__.startswith("minicrf.crf") and 1000 < shared < 4 * 42 * 42 * 4:
+                faults.append(f"{name} has too little shared memory for the network's four matrices")
             if dtype is np.float32 and doubles:
                 faults.append(f"{name} computes in float64: {doubles[0]}")
             if dtype is np.float32 and local >= 64:  # a few spilt registers are harmless, and an array is not
@@ -120,7 +125,6 @@ def main(folder):
 if __name__ == "__main__":
     if cuda.implementation != "NVIDIA" or not PTXAS:
         sys.exit("This needs numba-cuda and ptxas: install the dependency group cuda-compiler.")
-    sys.modules["cupy"], find.describe = simulator, lambda: "an H100"
     cuda.dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=CAPABILITY)
     with tempfile.TemporaryDirectory() as scratch:
         main(Path(sys.argv[1] if sys.argv[1:] else scratch))

@@ -1,6 +1,5 @@
-"""docs/own-labels.md, followed as a reader would: its commands are run, and its labels typed in."""
+"""Correcting the built-in acts in a workbook, and training in another language, as a user would."""
 
-import re
 import shlex
 import shutil
 from pathlib import Path
@@ -11,9 +10,23 @@ from minicrf.cli import main
 
 import minicrf
 from minicrf.schemes import scheme_of
-from minicrf.workflows import own_labels as own
+from minicrf.workflows import fine_tuning as own
 
 ROOT = Path(__file__).parents[2]
+COMMANDS = """tag examples/interview.txt examples/meeting.vtt examples/transcript.tsv -o tagged.xlsx
+train tagged.xlsx --from bundled -o mine.npz
+tag tagged.xlsx -m mine.npz --keep-labels -o final.xlsx
+tag examples/meeting.vtt -m mine.npz -o meeting.html
+train docs/own-labels/coded.csv --folds 3 -o spanish.npz
+info spanish.npz"""
+TYPED = {
+    "Thanks for coming in.": "ft",
+    "What would make you change your mind?": "Open-Question",
+    "Maybe a bike lane along the river.": "sv",
+    "Okay.": "bk",
+    "Send me the numbers by Friday.": "ad",
+    "What did you do about it?": "qw",
+}
 
 
 def type_labels(path, labels):
@@ -24,16 +37,14 @@ def type_labels(path, labels):
     book.save(path)
 
 
-def test_the_guide(tmp_path, monkeypatch, thread_count):
+def test_corrections_in_a_workbook(tmp_path, monkeypatch, thread_count):
     thread_count(1)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(own, "TO_LEARN", (3, 1))  # the toy in Spanish need not be learnt
     for folder in "examples", "docs/own-labels":
         shutil.copytree(ROOT / folder, folder)
-    guide = (ROOT / "docs/own-labels.md").read_text(encoding="utf-8")
-    typed = dict(re.findall(r"^\| (.+[.?]) \| (\S+) \|$", guide, re.MULTILINE))
-    printed = ""
-    for line in re.findall(r"^minicrf (.*)", guide, re.MULTILINE):
+    typed, printed = TYPED, ""
+    for line in COMMANDS.splitlines():
         result = CliRunner().invoke(main, shlex.split(line, comments=True), catch_exceptions=False)
         assert result.exit_code == 0, result.stderr
         printed += result.stdout

@@ -1,0 +1,89 @@
+"""Scores as lines of text, for `evaluate` and `train`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+Scores = dict[str, Any]  # as `minicrf.evaluation.scoring.summary` gives them
+
+
+def interval(ends: tuple[float, float] | None, sign: str = "") -> str:
+    from minicrf.evaluation.intervals import FEWEST_CONVERSATIONS
+
+    if ends is None:
+        return f"an interval needs {FEWEST_CONVERSATIONS} conversations"
+    return f"95% interval {100 * ends[0]:{sign}.2f} to {100 * ends[1]:{sign}.2f}"
+
+
+def overall(scores: Scores) -> Iterator[str]:
+    from minicrf.evaluation.metrics import CALIBRATION_BINS as BINS
+
+    majority = scores["majority"]
+    yield f"Accuracy:       {scores['accuracy']:.2%} ({interval(scores['accuracy_interval'])})"
+    yield f"Macro-F1:       {scores['macro_f1']:.2%} ({interval(scores['macro_f1_interval'])})"
+    yield _kappa(scores)
+    if (error := scores["calibration_error"]) is not None:
+        yield f"Calibration:    {error:.3f} (expected calibration error, in {BINS} bins of equal width)"
+    yield (
+        f'Baseline:       always "{majority["label"]}" gets accuracy {majority["accuracy"]:.2%} '
+        f"and macro-F1 {majority['macro_f1']:.2%}"
+    )
+
+
+def _kappa(scores: Scores) -> str:
+    if scores["kappa"] is None:
+        return "Cohen's kappa:  undefined"
+    ends = scores["kappa_interval"]
+    return f"Cohen's kappa:  {scores['kappa']:.3f}" + (
+        " (95% interval {:.3f} to {:.3f})".format(*ends) if ends else ""
+    )
+
+
+def each_label(scores: Scores) -> Iterator[str]:
+    """A table, in which each score has its 95% interval if there are conversations enough."""
+    from minicrf.evaluation.scoring import TOO_RARE
+
+    rows = [["Label", "Utterances", "Precision", "Recall", "F1", "Most often taken for"]]
+    for k, own in enumerate(scores["labels"].values()):
+        cells = [
+            _score(own, "precision") if own["predicted"] else "-",
+            _score(own, "recall") if own["utterances"] else "-",
+            _score(own, "f1"),
+        ]
+        rows.append([_label(scores, k), f"{own['utterances']:,}", *cells, _confused(scores, k)])
+    yield from _table(rows)
+    if rare := ", ".join(" ".join(label.split()) for label in scores["too_rare"]):
+        yield f"Too rare for their scores to be trusted, with under {TOO_RARE} utterances: {rare}"
+
+
+def agreement(scores: Scores) -> Iterator[str]:
+    first, second = scores["columns"]
+    yield f'Coders:         "{first}" and "{second}", on the {scores["utterances"]:,} rows that both labelled'
+    yield f"Agreement:      {scores['accuracy']:.2%} ({interval(scores['accuracy_interval'])})"
+    yield _kappa(scores)
+    yield ""
+    rows = [["Label", "First", "Second", "Agreement (F1)", "The second most often has"]]
+    for k, own in enumerate(scores["labels"].values()):
+        counts = f"{own['utterances']:,}", f"{own['predicted']:,}"
+        rows.append([_label(scores, k), *counts, _score(own, "f1"), _confused(scores, k)])
+    yield from _table(rows)
+
+
+def _label(scores: Scores, k: int) -> str:
+    return " ".join(list(scores["labels"])[k].split())
+
+
+def _score(own: Scores, name: str) -> str:
+    ends = own[f"{name}_interval"]
+    return f"{100 * own[name]:.1f}" + (f"({100 * ends[0]:.0f}-{100 * ends[1]:.0f})".rjust(10) if ends else "")
+
+
+def _confused(scores: Scores, k: int) -> str:
+    errors, other = max(((n, j) for j, n in enumerate(scores["confusion"][k]) if j != k), default=(0, k))
+    return f"{_label(scores, other)} ({errors:,})" if errors else ""
+
+
+def _table(rows: list[list[str]]) -> Iterator[str]:
+    """The first and last columns are to the left, and the rest to the right."""
+    first, *widths, _ = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for label, *numbers, last in rows:
+        yield "  ".join([label.ljust(first), *map(str.rjust, numbers, widths), last]).rstrip()

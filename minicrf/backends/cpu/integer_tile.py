@@ -1,0 +1,93 @@
+"""`tile.py` for 8-bit integers: the same five lines, and then a return to float32.
+
+One instruction multiplies a group of neighbouring pairs and adds them into a 32-bit lane. With VNNI, the
+group is four bytes (vpdpbusd). With AVX2 alone it is two 16-bit numbers (vpmaddwd), since AVX2's
+instruction for bytes can overflow. The sums are exact, so both forms give the same ones.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from minicrf.backends.cpu.target import has
+from minicrf.backends.cpu.tile import in_every_lane
+
+HAS_VNNI = has("avx512vnni") or has("avxvnni")
+IS_FAST = HAS_VNNI or has("avx2")  # on any other processor, minicrf stays in float32
+GROUP, INPUT = (4, np.uint8) if HAS_VNNI else (2, np.int16)
+LANES, VECTORS = (16, 4) if has("avx512bw") else (8, 2)  # in a register, and registers in a panel's row
+WIDTH = LANES * VECTORS
+
+_I32 = ir.IntType(32)
+_SUMS, _FLOATS = ir.VectorType(_I32, LANES), ir.VectorType(ir.FloatType(), LANES)
+_WEIGHTS = _SUMS if HAS_VNNI else ir.VectorType(ir.IntType(8), 2 * LANES)  # as they are loaded
+
+
+def _add_products(builder: ir.IRBuilder, total: ir.Value, inputs: ir.Value, weights: ir.Value) -> ir.Value:
+    def call(name: str, *arguments: ir.Value) -> ir.Value:
+        kind = ir.FunctionType(_SUMS, [argument.type for argument in arguments])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+    if HAS_VNNI:
+        return call(f"llvm.x86.avx512.vpdpbusd.{32 * LANES}", total, inputs, weights)
+    shorts = ir.VectorType(ir.IntType(16), 2 * LANES)
+    name = "llvm.x86.avx512.pmaddw.d.512" if LANES == 16 else "llvm.x86.avx2.pmadd.wd"
+    return builder.add(total, call(name, builder.bitcast(inputs, shorts), builder.sext(weights, shorts)))
+
+
+def tile(height: int) -> Any:
+    """A function (out, a, grids, panels, columns, row, index) for kernels to call. See `integers.py`.
+
+    out[r, j] = total[r, j] * step[r] * scale[j] + low[r] * sums[j] + bias[j], where grids[r] is
+    (step, low) and `columns` is (scale, sums, bias).
+    """
+
+    def write(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
+        kinds = signature.args[:5]
+        arrays = [context.make_array(kinds[i])(context, builder, arguments[i]) for i in range(5)]
+        out, a, grids, panels, columns = range(5)
+        row, index = arguments[5:]
+        integer = row.type
+
+        def at(array: int, kind: ir.Type, *indices: ir.Value | int) -> ir.Value:
+            places = [integer(i) if isinstance(i, int) else i for i in indices]
+            pointer = cgutils.get_item_pointer(context, builder, kinds[array], arrays[array], places)
+            return builder.bitcast(pointer, kind.as_pointer())
+
+        def load(array: int, kind: ir.Type, *indices: ir.Value | int) -> ir.Value:
+            return builder.load(at(array, kind, *indices), align=1)
+
+        def fused(x: ir.Value, y: ir.Value, z: ir.Value) -> ir.Value:
+            kind = ir.FunctionType(_FLOATS, [_FLOATS] * 3)
+            fma = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32")
+            return builder.call(fma, [x, y, z])
+
+        rows = [builder.add(row, integer(r)) for r in range(height)]
+        totals = [[cgutils.alloca_once_value(builder, _SUMS(None)) for _ in range(VECTORS)] for _ in rows]
+        with cgutils.for_range(builder, builder.extract_value(arrays[panels].shape, 1)) as k:
+            b = [load(panels, _WEIGHTS, index, k.index, v * LANES * GROUP) for v in range(VECTORS)]
+            for r, own in zip(rows, totals, strict=True):
+                group = in_every_lane(builder, load(a, _I32, r, builder.mul(k.index, integer(GROUP))), LANES)
+                for total, weights in zip(own, b, strict=True):
+                    builder.store(_add_products(builder, builder.load(total), group, weights), total)
+
+        for r, own in zip(rows, totals, strict=True):
+            step, low = (in_every_lane(builder, load(grids, ir.FloatType(), r, i), LANES) for i in range(2))
+            for v, total in enumerate(own):
+                j = builder.add(builder.mul(index, integer(WIDTH)), integer(v * LANES))
+                scale, sums, bias = (load(columns, _FLOATS, i, j) for i in range(3))
+                product = builder.fmul(builder.sitofp(builder.load(total), _FLOATS), step)
+                builder.store(fused(product, scale, fused(low, sums, bias)), at(out, _FLOATS, r, j), align=1)
+
+    def typed(
+        typing_context: Any, out: Any, a: Any, grids: Any, panels: Any, columns: Any, row: Any, index: Any
+    ) -> Any:
+        if out.dtype == types.float32 and out.layout == a.layout == panels.layout == columns.layout == "C":
+            return types.void(out, a, grids, panels, columns, types.intp, types.intp), write
+        return None
+
+    return intrinsic(typed)

@@ -1,0 +1,31 @@
+"""BERT as in `cpu.py`, with its dense layers in 8-bit integers. It is for tagging, and has no gradient."""
+
+from functools import partial
+
+import numpy as np
+
+from minicrf.arrays import Array, Indices
+from minicrf.backends.cpu import threads
+from minicrf.backends.cpu.integers import linear
+from minicrf.transformer import Weights, kernels, places
+from minicrf.transformer.cpu import add_and_norm, attention, shared_out
+
+_TOKENS_IN_JOB = 192  # so that a layer's results stay in the second-level cache
+
+
+def encode(words: Array, weights: Weights, lengths: Indices, heads: int) -> Array:
+    """`reference.encode`. Threads share the sequences."""
+    jobs = threads.count() * -(-len(words) // (threads.count() * _TOKENS_IN_JOB))
+    return shared_out(partial(_encode, weights=weights, heads=heads), words, lengths, jobs)
+
+
+def _encode(words: Array, lengths: Indices, weights: Weights, heads: int) -> Array:
+    x = add_and_norm(words, weights.positions[places(lengths)], *weights.input_norm)
+    for block in weights.blocks:
+        attended = attention(linear(x, *block.qkv), lengths=lengths, heads=heads)
+        x = add_and_norm(x, linear(attended, *block.merge), *block.attention_norm)
+        W, b = block.expand
+        hidden = linear(x, W, np.zeros_like(b))
+        kernels.gelu(hidden, b)
+        x = add_and_norm(x, linear(hidden, *block.contract), *block.output_norm)
+    return x
