@@ -120,11 +120,15 @@ def use(case: Case, minicrf: Callable[..., str], work: Path) -> None:
 def use_each_model(minicrf: Callable[..., str], wheel: Path, place: Path) -> None:
     """Add the extra `transformer`, and tag with each model of the checkout. Some download their words."""
     call("uv", "pip", "install", "--quiet", "--python", place, f"minicrf[transformer] @ {wheel.as_uri()}")
-    models = sorted(path.stem for path in (ROOT / "minicrf/storage").glob("*.npz"))
+    models = sorted(
+        path.stem for path in (ROOT / "minicrf/storage").glob("*.npz") if "splitter" not in path.stem
+    )
     assert "bundled" in models, models
     for model in models:
         said = minicrf("tag", "café.txt", "-m", model)
         assert TAGGED in said and f"the {model} model" in said, said
+        said = minicrf("tag", str(ROOT / "examples/captions.vtt"), "-m", model)
+        assert "learned splitter" in said, said
     print(f"These models tag: {', '.join(models)}.")
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import BertModel
+from transformers import BertModel, logging
 
 from benchmarks import torch_peer
 from benchmarks.padding import buckets, padded
@@ -11,6 +11,9 @@ from benchmarks.work import Contender, Work
 from minicrf.model.batch import Batch
 from minicrf.model.encoders.transformer import distinct_utterances
 from minicrf.model.model import Model
+
+logging.set_verbosity_error()
+logging.disable_progress_bar()
 
 
 class Network(torch_peer.Network):

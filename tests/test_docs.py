@@ -70,7 +70,8 @@ def readers_files(tmp_path, monkeypatch):
     """The files that the pages speak of, in an otherwise empty folder."""
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "examples", "examples")
-    for folder in "built", "coded", "docs", "minicrf/storage":
+    shutil.copytree(ROOT / "docs/own-labels", "docs/own-labels")
+    for folder in "built", "coded", "minicrf/storage":
         Path(folder).mkdir(parents=True)
     for name in "a.npz", "b.npz", "built/swda.npz":
         shutil.copy(BUNDLED, name)

@@ -24,6 +24,6 @@ nav:
   - The course:  # book.py adds the lessons
       - Syllabus: tutorials/README.md
       - tutorials/notation.md
-  - Tagging your talk: [docs/tagging.md, docs/formats.md, docs/acts.md, docs/report.md, docs/own-labels.md, docs/model-card.md, docs/limits.md]
+  - Tagging your talk: [docs/tagging.md, docs/formats.md, docs/speech.md, docs/acts.md, docs/report.md, docs/own-labels.md, docs/codebooks.md, docs/model-card.md, docs/limits.md]
   - Training: [docs/training.md, docs/corpora.md, docs/transformer.md, docs/evaluation.md, docs/recipe.md, docs/meetings.md, docs/reproduction.md]
   - Programming: [docs/python.md, docs/crf.md, docs/architecture.md, docs/performance.md, docs/gpu.md, CONTRIBUTING.md]

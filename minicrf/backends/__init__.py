@@ -52,6 +52,8 @@ def _assemble(name: str) -> Backend:
         raise ValueError(f"backend must be one of {', '.join(_MODULES)}, not {name!r}")
     if name == "cuda":
         find.describe()  # raises an error that says what is missing
+    if name == "int8" and not import_module("minicrf.backends.cpu.integer_tile").IS_FAST:
+        return _assemble("cpu")  # a pickled tagger may come to any processor
     arrays, lstm, crf, adam = (import_module(f"minicrf.{module}") for module in _MODULES[name][:4])
 
     def transformer(*arguments: Any) -> Any:  # most models have none, and start sooner without it
@@ -88,11 +90,9 @@ def for_tagging(precision: str | None, is_measured: bool) -> Backend:
         raise ArgumentError(f"`precision` is {precision!r}, but must be one of {', '.join(PRECISIONS)}.")
     if precision == "float32" or not (is_measured or precision == "int8"):
         return named("cpu")
-    from minicrf.backends.cpu.integer_tile import IS_FAST
-
-    if precision == "int8" and not IS_FAST:
+    if precision == "int8" and named("int8") is named("cpu"):
         log.info("Using float32, since the int8 kernels need a processor with AVX2.")
-    return named("int8" if IS_FAST else "cpu")
+    return named("int8")
 
 
 @cache

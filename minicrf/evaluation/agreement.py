@@ -9,6 +9,16 @@ from minicrf.evaluation import scoring
 from minicrf.schemes.scheme import loose
 
 
+def are_coders(first: Sequence[Conversation], second: Sequence[Conversation]) -> bool:
+    """Whether the second's labels are mostly in the first's scheme, as a column of notes or scores is not."""
+    pairs = [
+        (a.label, b.label) for pair in zip(first, second, strict=True) for a, b in zip(*pair, strict=True)
+    ]
+    codes = {loose(a) for a, _ in set(pairs) if a}
+    shared = [loose(b) in codes for a, b in pairs if a and b]
+    return sum(shared) > len(shared) / 2
+
+
 def summary(
     first: Sequence[Conversation], second: Sequence[Conversation], spell: Callable[[str], str]
 ) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from minicrf.schemes import scheme_of
 log = logging.getLogger("minicrf")
 
 TOO_RARE = 20  # true utterances of a label. With fewer, its recall's interval is some 40 points wide
+FEWEST = 5  # of them, for an interval at all. A bootstrap would be sure of a label that comes once
 Row = tuple[str, str, float | None]  # a true label, a predicted one, and the confidence in that
 
 
@@ -152,7 +153,10 @@ def summary(predictions: Predictions) -> dict[str, Any]:
         "labels": {
             predictions.labels[k]: {"utterances": int(counts[k].sum()), "predicted": int(counts[:, k].sum())}
             | {name: float(values[k]) for name, values in scores.items()}
-            | {f"{name}_interval": each and each[at][k] for at, name in enumerate(scores)}
+            | {
+                f"{name}_interval": each[at][k] if each and counts[k].sum() >= FEWEST else None
+                for at, name in enumerate(scores)
+            }
             for k in shown
         },
         "confusion": counts[np.ix_(shown, shown)].tolist(),

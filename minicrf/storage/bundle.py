@@ -17,7 +17,7 @@ BETTER_RESPELLED = {"!", "ok", "alright", "um-hum", "uh-hum", "hm", "hum", "eh"}
 
 def keep_commonest(model: Model, words: int) -> Model:
     """The model with only its first `words` words, less those better respelled. The rest become unknown."""
-    if isinstance(model.vocabulary, Subwords):  # a pretrained tokeniser needs all its pieces
+    if isinstance(model.vocabulary, Subwords) or model.head:  # these need every row where it is
         return model
     kept = {
         word: row for row, word in enumerate(model.vocabulary.words[:words]) if word not in BETTER_RESPELLED

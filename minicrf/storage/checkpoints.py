@@ -11,7 +11,7 @@ from minicrf.storage.models import parameters_in, put_together, take_apart
 from minicrf.training.adam import Adam
 from minicrf.training.state import Data, Epoch, Progress, Settings, State
 
-CHECKPOINT_FORMAT = 2
+CHECKPOINT_FORMAT = 3
 
 
 def save_checkpoint(state: State, path: Path) -> None:

@@ -19,7 +19,7 @@ from minicrf.storage.compact import fetched, in_fewer_bits, is_on_hub, left_out
 from minicrf.text import TOKENISER_VERSION, Vocabulary
 from minicrf.text.subwords import Subwords
 
-FORMAT = 2
+FORMAT = 3
 BUNDLED = path_of("bundled")
 
 

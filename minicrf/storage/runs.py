@@ -77,7 +77,7 @@ def save_run(run: Run, folder: Path) -> None:
     items = {field.name: getattr(run, field.name) for field in fields(run)}
     arrays = {name: value for name, value in items.items() if isinstance(value, np.ndarray)}
     header = {name: value for name, value in items.items() if name not in arrays and value is not None}
-    header["history"] = [asdict(epoch) for epoch in run.history]
+    header["history"] = [{"loss": e.loss, "accuracy": e.accuracy, "seconds": e.seconds} for e in run.history]
     for name, array in arrays.items():
         if array.dtype.kind == "i":
             arrays[name] = array.astype(np.min_scalar_type(array.max(initial=0)))

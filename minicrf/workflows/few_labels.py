@@ -69,10 +69,9 @@ def _scores(
 ) -> dict[str, Any]:
     if not parts:
         return {"validation": None}
-    each = []
+    each, commonest = [], np.bincount(found.labels[learnt.rows]).argmax()
     for fold in parts:
         true, predicted = found.labels[fold], learnt.predicted[np.searchsorted(learnt.rows, fold)]
-        commonest = np.bincount(np.delete(found.labels, fold)).argmax()
         each.append(Score(len(fold), int(np.sum(true == predicted)), int(np.sum(true == commonest))))
     total = Score.total(each).summary()
     folds = {"cross_validation": total | {"folds": [score.summary() for score in each]}} if by_fold else {}

@@ -19,7 +19,8 @@ from minicrf.files import check_writable
 from minicrf.model import network
 from minicrf.model.tagger import Tagger
 from minicrf.reproduction.rows import best_and_worst
-from minicrf.workflows.evaluating import Models, Sources, read_labelled, taggers_of
+from minicrf.workflows.evaluating import Models, taggers_of
+from minicrf.workflows.labelled import Sources, read_labelled
 from minicrf.workflows.loading import Place, tagger_of
 from minicrf.workflows.reading import read
 

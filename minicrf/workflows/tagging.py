@@ -18,14 +18,13 @@ from minicrf.errors import ArgumentError, MinicrfError, ModelError
 from minicrf.export.results import Result
 from minicrf.export.writing import Destination, write
 from minicrf.files import atomic_write, check_writable
-from minicrf.messages import counted, listed
-from minicrf.model.roles import UNKNOWN, places_among
+from minicrf.messages import counted
 from minicrf.model.tagger import Tagger
 from minicrf.transcripts import OUTPUT_FORMATS, folders, reading, sources
 from minicrf.transcripts.layout.tagged import without_our_columns
 from minicrf.transcripts.table import Options
 from minicrf.transcripts.transcript import Transcript
-from minicrf.workflows.licences import corpora_in
+from minicrf.workflows.doubts import check_language, check_roles
 from minicrf.workflows.loading import Place, tagger_of
 from minicrf.workflows.reading import ModelsCutter
 
@@ -33,7 +32,6 @@ log = logging.getLogger("minicrf")
 
 BATCH_UTTERANCES = 20_000  # small files are tagged together, which is faster
 MANY_FILES = 30  # past this, what was detected is told once for each kind of file
-FOREIGN_SHARE = 0.45  # of words unknown
 _BY_SUFFIX = {f".{form}": form for form in OUTPUT_FORMATS} | {
     ".txt": "tsv",
     ".ndjson": "jsonl",
@@ -238,8 +236,8 @@ class Tagging:
     def _batches(self, transcripts: Iterable[Transcript]) -> Iterator[list[Transcript]]:
         batch, size = [], 0
         for transcript in transcripts:
-            self._check_language(transcript)
-            self._check_roles(transcript)
+            check_language(self.tagger, transcript)
+            check_roles(self.tagger, transcript)
             if self.options.label_column:
                 transcript.table = without_our_columns(transcript.table)  # the new acts replace older ones
                 kept = sum(utterance.label is not None for utterance in transcript.spoken())
@@ -276,29 +274,3 @@ class Tagging:
             raise error
         self.failures += 1
         log.error("%s", error)
-
-    def _check_roles(self, transcript: Transcript) -> None:
-        if not (roles := self.tagger.models[0].roles):
-            return
-        lacking = sum(
-            all(places_among(roles.names, each.utterances) == UNKNOWN) for each in transcript.conversations
-        )
-        if lacking:
-            log.warning(
-                "%s: in %s, no speaker has one of the model's roles, %s, so any code may go to anyone. "
-                "Name the speakers so, or give `role_column`.",
-                *(transcript.name, counted(lacking, "conversation"), listed(filter(None, roles.names))),
-            )
-
-    def _check_language(self, transcript: Transcript) -> None:
-        texts = (utterance.text for utterance in islice(transcript.spoken(), 50))
-        share, words = self.tagger.vocabulary.unknown_share(texts)
-        if share > FOREIGN_SHARE and share * words >= 4:
-            advice = (
-                "Is it English? If not, the acts mean little."
-                if corpora_in(self.tagger.training)
-                else "It learnt from another language, or from too little text, so check its labels."
-            )
-            log.warning(
-                "%s: the model knows only %.0f%% of its words. %s", transcript.name, 100 * (1 - share), advice
-            )

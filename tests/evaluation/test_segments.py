@@ -86,3 +86,9 @@ def test_two_label_columns_are_two_coders(coded, tmp_path):
     for result in minicrf.evaluate(path), minicrf.evaluate(renamed, label_column=["ana", "ben"]):
         assert "model" not in result and result["agreement"]["utterances"] == 595
         assert result["agreement"]["kappa"] == pytest.approx(kappa)
+
+
+def test_a_column_that_is_only_named_like_a_coder_s_is_none(toy_model):
+    frame = pandas.DataFrame({"speaker": "A", "text": ["Yeah."] * 2, "label": "b", "label_score": [0.3, 0.9]})
+    result = minicrf.evaluate(frame, Tagger([toy_model], "toy"))
+    assert "agreement" not in result and result["utterances"] == 2

@@ -22,7 +22,9 @@ from pathlib import Path
 import numpy as np
 
 import minicrf
+from minicrf.conversation import Words
 from minicrf.storage.runs import load_run
+from minicrf.storage.splitters import load_splitter
 from minicrf.training.state import load_checkpoint
 from minicrf.transcripts import INPUT_FORMATS
 
@@ -156,6 +158,8 @@ def read_transcript(path, options):
 
 
 def read_stored(path, _):
+    if path.name.startswith("splitter"):
+        return load_splitter(path).ends(Words(["a", "b"], [0, 1], [0, 0]))
     if not path.name.startswith("model"):
         return (load_run if path.name.startswith("run") else load_checkpoint)(path)
     tagger = minicrf.load(path)

@@ -11,8 +11,10 @@ from safetensors.numpy import save_file
 
 import minicrf
 from minicrf import MinicrfError
+from minicrf.conversation import Words
 from minicrf.storage import archives
 from minicrf.storage.models import BUNDLED, load_model, save_model, take_apart
+from minicrf.storage.splitters import load_splitter
 
 STORED = Path(__file__).parent.parent / "stored"
 
@@ -40,7 +42,15 @@ def test_a_compact_model_comes_back_to_its_precision(toy_model, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["model-1.npz", "model-1-compact.npz", "model-1-best.npz", "model-2.npz", "model-2-compact.npz"]
+    "name",
+    [
+        "model-1.npz",
+        "model-1-compact.npz",
+        "model-1-best.npz",
+        "model-2.npz",
+        "model-2-compact.npz",
+        "model-3.npz",
+    ],
 )
 def test_stored_formats_give_their_recorded_results(name):
     recorded = json.loads((STORED / "recorded.json").read_text())
@@ -66,7 +76,7 @@ def test_the_bundled_model_is_under_10_mb():
 @pytest.mark.parametrize(
     ("header_change", "array_change", "message"),
     [
-        ({"version": 3}, {}, "format 3, and this minicrf reads up to 2. Upgrade"),
+        ({"version": 4}, {}, "format 4, and this minicrf reads up to 3. Upgrade"),
         ({"format": "minicrf checkpoint"}, {}, "not a minicrf model: it is a 'minicrf checkpoint'"),
         ({}, {"G0": np.zeros((3, 4))}, r"G0 has shape \(3, 4\), where \(4, 4\) is needed"),
         ({}, {"G0": np.full((4, 4), np.nan)}, "G0 holds numbers that are not finite"),
@@ -115,3 +125,10 @@ def test_a_changed_byte_is_harmless_or_reported(toy_model, path, place, mask):
         assert "damaged.npz" in str(error)
     else:
         assert all(np.array_equal(arrays[name], value) for name, value in take_apart(toy_model)[1].items())
+
+
+def test_a_stored_model_keeps_its_roles_codebook_and_splitter():
+    model = load_model(STORED / "model-3.npz")
+    assert model.roles.names == ["a", "b"] and model.scheme().acts["ask"].name == "Asks"
+    assert model.splitter.ends(Words(["a", "b", "c"], [0, 1, 0], [0, 0, 0])) == [1, 2]
+    assert load_splitter(STORED / "splitter-1.npz").vocabulary.words == model.splitter.vocabulary.words

@@ -97,7 +97,9 @@ def test_another_run_cannot_be_resumed(toy_state, toy_data, tmp_path):
         )
 
 
-@pytest.mark.parametrize("name", ["checkpoint-1.npz", "checkpoint-1-best.npz", "checkpoint-2.npz"])
+@pytest.mark.parametrize(
+    "name", ["checkpoint-1.npz", "checkpoint-1-best.npz", "checkpoint-2.npz", "checkpoint-3.npz"]
+)
 def test_the_stored_checkpoint_goes_on_as_recorded(toy_data, name):
     recorded = json.loads((STORED / "recorded.json").read_text())[name]
     state = load_checkpoint(STORED / name)
