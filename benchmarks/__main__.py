@@ -60,6 +60,7 @@ def fastest(module: str, job: str, work: Work, set_ups: SetUps) -> dict[str, Any
 
 def race(job: str, work: Work, quick: bool) -> list[Row]:
     """Check that the contenders agree, then time them in turn, round after round."""
+    work = work.decisive() if job.endswith("tag") else work
     ours = {"float32": {}} | (
         {IN_FEWER_BITS[job]: {"backend": IN_FEWER_BITS[job]}} if job in IN_FEWER_BITS else {}
     )

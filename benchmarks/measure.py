@@ -79,12 +79,11 @@ def peak_megabytes() -> float:
 def check_same(name: str, theirs: list[Array], ours: list[Array], in_int8: bool = False) -> None:
     """Stop unless the outputs agree to float32's rounding, which may tip one label in 2,000.
 
-    The network is untrained, so its labels are nearly tied, and int8 may tip one in three. With wrong
-    weights, nearly all would differ.
+    The network is untrained, so int8 may tip one label in four. With wrong weights, most would differ.
     """
     for their, our in zip(theirs, ours, strict=True):
         if our.dtype.kind == "i":
-            same = np.mean(their != our) <= (1 / 3 if in_int8 else 1 / 2000)
+            same = np.mean(their != our) <= (1 / 4 if in_int8 else 1 / 2000)
         else:
             same = np.abs(their - our).max() <= 2e-3 * np.abs(our).max()
         if not same:

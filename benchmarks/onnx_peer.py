@@ -13,6 +13,7 @@ from benchmarks.padding import buckets, padded
 from benchmarks.work import Contender, Work
 from minicrf import crf
 from minicrf.arrays import Array, Indices, bounds_of
+from minicrf.backends.cpu.integer_tile import HAS_VNNI
 from minicrf.model.batch import Batch
 from minicrf.model.encoders.transformer import distinct_utterances
 from minicrf.model.model import Model
@@ -130,18 +131,23 @@ def _graph(nodes: list, input_type: int, weights: dict[str, Array]) -> ModelProt
 
 
 def _session(work: Work, model: ModelProto, int8: bool) -> onnxruntime.InferenceSession:
-    """With `int8`, it has ONNX Runtime's dynamic quantisation, with a scale for each unit."""
+    """With `int8`, it has ONNX Runtime's dynamic quantisation, with a scale for each unit.
+
+    Without VNNI its products overflow, so its weights then have 7 bits, as its manual advises.
+    """
     content = model.SerializeToString()
     if int8:
         from onnxruntime.quantization import quantize_dynamic
 
-        logging.disable(
-            logging.WARNING
-        )  # it advises a step that `optimize_model` has done, or that LSTMs lack
+        logging.disable(logging.WARNING)  # it advises a step that is done, or that LSTMs lack
         with tempfile.TemporaryDirectory() as folder:
-            kinds, more = ["LSTM", "MatMul", "Attention"], {"DefaultTensorType": TensorProto.FLOAT}
             quantize_dynamic(
-                model, path := Path(folder, "int8.onnx"), kinds, per_channel=True, extra_options=more
+                model,
+                path := Path(folder, "int8.onnx"),
+                ["LSTM", "MatMul", "Attention"],
+                per_channel=True,
+                reduce_range=not HAS_VNNI,
+                extra_options={"DefaultTensorType": TensorProto.FLOAT},
             )
             content = path.read_bytes()
     options = onnxruntime.SessionOptions()

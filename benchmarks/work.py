@@ -49,6 +49,11 @@ class Work:
         parameters = {name: value.copy() for name, value in self.model.parameters.items()}
         return State.begin(replace(self.model, parameters=parameters), Settings(batch_size=batch_size))
 
+    def decisive(self) -> "Work":
+        """With larger emissions. Untrained ones nearly tie, so int8 would tip many labels by chance."""
+        parameters = self.model.parameters | {"emission.W": 30 * self.model.parameters["emission.W"]}
+        return replace(self, model=replace(self.model, parameters=parameters))
+
     def crf_problem(self) -> tuple[Array, Array, Array]:
         """Emissions, one transition matrix and labels, for one conversation."""
         rng, T, K = np.random.default_rng(0), self.steps, 42
