@@ -45,7 +45,7 @@ def scaled_forward(weights: Array, G: Array, changes: Indices, bounds: Indices, 
                     alpha[t, j] = weights[t, j]
                     total += weights[t, j]
             else:
-                row_product(reached, alpha, t - 1, G[changes[t - 1]])
+                row_product(reached, alpha, t - 1, G[changes[t - 1]], False)
                 for j in range(K):
                     alpha[t, j] = reached[t - 1, j] * weights[t, j]
                     total += alpha[t, j]
@@ -84,7 +84,7 @@ def scaled_backward(
         for t in range(last - 1, start - 1, -1):
             for j in range(K):
                 ahead[t, j] = weights[t + 1, j] * beta[t + 1, j]
-            row_product(beta, ahead, t, G_transposed[changes[t]])
+            row_product(beta, ahead, t, G_transposed[changes[t]], False)
     for t in range(T):
         for i in range(K):
             marginals[t, i] = alpha[t, i] * beta[t, i]

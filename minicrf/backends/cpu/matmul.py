@@ -15,11 +15,12 @@ from minicrf.arrays import Array
 from minicrf.backends.cpu import threads
 from minicrf.backends.cpu.jit import kernel, subroutine
 from minicrf.backends.cpu.rows import extremes
-from minicrf.backends.cpu.tile import MAX_SUM, PANEL_BYTES, tile
+from minicrf.backends.cpu.tile import ABREAST, MAX_SUM, PANEL_BYTES, tile
 
 _WORK_PER_THREAD = 15_000_000  # multiply-adds; fewer take less time than waking a thread
 
 _six_rows, _four_rows, _three_rows, _two_rows, _one_row = (tile(height) for height in (6, 4, 3, 2, 1))
+_one_row_abreast = tile(1, abreast=ABREAST)
 _one_row_max_sum = tile(1, MAX_SUM)
 
 
@@ -92,6 +93,9 @@ def multiply(out: Array, a: Array, start: int, stop: int, panels: Array, reverse
     starts with the panels that the one before left there.
     """
     a = a[start:stop]
+    if len(a) == 1:
+        row_product(out, a, 0, panels, reverse)
+        return
     for turn in range(len(panels)):
         index = len(panels) - 1 - turn if reverse else turn
         row = 0
@@ -115,9 +119,12 @@ def multiply(out: Array, a: Array, start: int, stop: int, panels: Array, reverse
 
 
 @subroutine
-def row_product(out: Array, a: Array, row: int, panels: Array) -> None:
+def row_product(out: Array, a: Array, row: int, panels: Array, reverse: bool) -> None:
     """out[row, j] = the sum over i of a[row, i] * b[i, j]."""
-    for index in range(len(panels)):
+    groups = len(panels) // ABREAST
+    for turn in range(groups):
+        _one_row_abreast(out, a, panels, row, ABREAST * (groups - 1 - turn if reverse else turn))
+    for index in range(ABREAST * groups, len(panels)):
         _one_row(out, a, panels, row, index)
 
 

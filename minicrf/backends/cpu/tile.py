@@ -25,6 +25,8 @@ from minicrf.backends.cpu.target import has
 
 # Six rows of totals and one of the panel fill the registers: 28 of AVX-512's or NEON's 32, 14 of AVX2's 16.
 PANEL_BYTES = 256 if has("avx512f") else 64
+# One row of a narrow panel has too few totals: each sum would wait for its last. So it takes several panels.
+ABREAST = 1 if has("avx512f") else 3
 
 
 class Semiring(NamedTuple):
@@ -53,8 +55,10 @@ def in_every_lane(builder: ir.IRBuilder, value: ir.Value, width: int) -> ir.Valu
     return builder.shuffle_vector(lanes, lanes, ir.VectorType(ir.IntType(32), width)(None))
 
 
-def tile(height: int, semiring: Semiring = SUM_PRODUCT, panel_bytes: int = PANEL_BYTES) -> Any:
-    """A function (out, a, panels, row, index) for kernels to call, where the panel is `panels[index]`.
+def tile(
+    height: int, semiring: Semiring = SUM_PRODUCT, panel_bytes: int = PANEL_BYTES, abreast: int = 1
+) -> Any:
+    """A function (out, a, panels, row, index) for kernels to call, on `panels[index : index + abreast]`.
 
     Panels may be of int16, for products in float32.
     """
@@ -77,18 +81,21 @@ def tile(height: int, semiring: Semiring = SUM_PRODUCT, panel_bytes: int = PANEL
             return builder.bitcast(pointer, stored.as_pointer())
 
         rows = [builder.add(row, integer(r)) for r in range(height)]
-        totals = [cgutils.alloca_once_value(builder, vector([semiring.zero] * width)) for _ in rows]
+        indices = [builder.add(index, integer(p)) for p in range(abreast)]
+        zeros = vector([semiring.zero] * width)
+        totals = [[cgutils.alloca_once_value(builder, zeros) for _ in rows] for _ in indices]
         with cgutils.for_range(builder, builder.extract_value(arrays[panels].shape, 1)) as k:
-            b = builder.load(vector_at(panels, index, k.index, integer(0)), align=1)
-            b = builder.sitofp(b, vector) if kinds[panels].dtype == types.int16 else b
-            for r, total in zip(rows, totals, strict=True):
-                term = semiring.times(
-                    builder, in_every_lane(builder, builder.load(element(a, r, k.index)), width), b
-                )
-                builder.store(semiring.plus(builder, builder.load(total), term), total)
-        column = builder.mul(index, integer(width))
-        for r, total in zip(rows, totals, strict=True):
-            builder.store(builder.load(total), vector_at(out, r, column), align=1)
+            for p, own in zip(indices, totals, strict=True):
+                b = builder.load(vector_at(panels, p, k.index, integer(0)), align=1)
+                b = builder.sitofp(b, vector) if kinds[panels].dtype == types.int16 else b
+                for r, total in zip(rows, own, strict=True):
+                    x = in_every_lane(builder, builder.load(element(a, r, k.index)), width)
+                    term = semiring.times(builder, x, b)
+                    builder.store(semiring.plus(builder, builder.load(total), term), total)
+        for p, own in zip(indices, totals, strict=True):
+            column = builder.mul(p, integer(width))
+            for r, total in zip(rows, own, strict=True):
+                builder.store(builder.load(total), vector_at(out, r, column), align=1)
 
     def typed(typing_context: Any, out: Any, a: Any, panels: Any, row: Any, index: Any) -> Any:
         if (

@@ -37,7 +37,7 @@ def scaled_forward(weights: Array, panels: Array, into: Indices, alphas: Array, 
                     reached[j, k] = 1 if j == 0 else 0
         else:
             for j in range(K):
-                row_product(reached, alphas[t], j, panels[into[t] * K + j])
+                row_product(reached, alphas[t], j, panels[into[t] * K + j], False)
         total = 0.0
         for j in range(K):
             for k in range(K):
@@ -73,7 +73,7 @@ def scaled_backward(
             marginals[t, k] = total * factors[t]
         for j in range(K):
             if into[t] != FIRST:
-                row_product(earlier, ahead[t], j, panels_transposed[into[t] * K + j])
+                row_product(earlier, ahead[t], j, panels_transposed[into[t] * K + j], False)
             for i in range(K):
                 beta[j, i] = 1 if into[t] == FIRST else earlier[j, i]
                 ahead[t, j, i] *= factors[t]
