@@ -108,7 +108,7 @@ def test_a_row_in_context_and_the_way_back(page, path, width):
     assert page.top(item) == pytest.approx(top, abs=2) and len(shown(page)) == 40
 
     page.press("ENTER")  # the focus is back on its button
-    page.one("dialog p button:last-child").click()
+    page.driver.find_element("xpath", "//dialog//button[.='Read on from here']").click()
     assert len(shown(page)) == 404 and 0 < page.top(item) < 700
     page.one("#back").click()
     page.wait_for(lambda: len(shown(page)) == 40)
@@ -128,7 +128,7 @@ def test_a_link_and_a_reload_keep_the_filters(page, path):
 
 
 def test_by_keyboard_an_act_shows_its_meaning(page, path):
-    page.open(path).press("/", "line 5", "TAB", "TAB", "TAB", "TAB", "TAB", "TAB", "TAB", "ENTER")
+    page.open(path).press("/", "line 5", *["TAB"] * 8, "ENTER")
     assert page.texts(".meaning") == [f"{SWDA.acts['h'].description}. “{SWDA.acts['h'].example}”"]
     page.press("DOWN", "DOWN", "ENTER")
     assert page.texts("dialog [aria-current] p") == ["Line 51."] and page.nameless() == []
@@ -144,7 +144,7 @@ def test_print_names_the_filter_and_has_whole_tables(page, path):
 
 
 def test_on_a_long_page_the_far_rows_follow_the_filter_too(page, tmp_path):
-    (tmp_path / "long.txt").write_text("Ana: Hello.\nBen: Hi.\n")
+    (tmp_path / "long.txt").write_text("Ana: Hello.\nBen: Hi.\n" * 2500)
     tagged = [Tagged(speaker="Ana", text=f"Line {n % 10}.", act="sd", confidence=0.9) for n in range(5000)]
     result = Result(read_transcript(tmp_path / "long.txt", Options()), [tagged])
     (tmp_path / "long.html").write_text("".join(talk_page.pieces([result], "mine.npz", SWDA)), "utf-8")

@@ -49,6 +49,10 @@ PAST = {
     "entities": (lambda: ENTITIES, "DOCTYPE"),
     "characters": (lambda: "speaker,text\nA," + "so " * 30_000_000, "200,000 characters"),
     "characters in a turn": (lambda: "A: Hi.\nB: " + "so " * 30_000_000, "200,000 characters"),
+    "bare talk": (
+        lambda: "A: Hi.\n" + f"B: {'so ' * 5000}\nA: {'no ' * 5000}\n" * 700,
+        "20,000,000 characters",
+    ),
     "words": (lambda: "speaker,text\nA," + "so " * (MAX_TOKENS + 1), "limit is 10,000"),
     "rows": (lambda: "speaker,text\n" + "A,Hi.\n" * (limits.MAX_ROWS - 2), "200,000 utterances"),
     "rows of one call": (lambda: "call,speaker,text\n" + "1,A,Hi.\n" * 1_900_000, "200,000 utterances"),

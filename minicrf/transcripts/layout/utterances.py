@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Protocol
 
 from minicrf.conversation import Words
@@ -72,9 +72,13 @@ def _for_the_splitter(table: Table, groups: list[list[Span]], everywhere: bool, 
     """The places of the groups that the splitter is to cut. It knows the language of each stretch."""
     texts = [bare.whole(group).text for group in groups]
     spoken = [at for at, text in enumerate(texts) if text.strip()]
+    if (longest := max(map(len, texts), default=0)) > limits.MAX_BARE_CHARACTERS:
+        limits.check_utterance(longest)  # before its words are counted, which would fill the memory
     wanted = (
         [True] * len(spoken) if everywhere else bare.are_bare([texts[at] for at in spoken], table.is_typed)
     )
+    size = sum(len(texts[at]) for at in compress(spoken, wanted))
+    limits.check(size, limits.MAX_BARE_CHARACTERS, "characters for the learned splitter to cut")
     chosen, foreign = [], 0
     for is_wanted, run in groupby(zip(spoken, wanted, strict=True), lambda pair: pair[1]):
         for stretch in _stretches([at for at, _ in run], texts) if is_wanted else []:
