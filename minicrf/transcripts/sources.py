@@ -64,12 +64,13 @@ class Source:
     def encoding(self) -> str:
         if self.options.encoding:
             return self.options.encoding
+        if self.data.isascii() and b"\0" not in self.data:  # chardet doubts that, given a PDF's page breaks
+            return "UTF-8"
         import chardet
 
         found = chardet.detect(self.data, max_bytes=len(self.data) + 1, include_encodings=_ENCODINGS)
         name = found["encoding"] or "utf-8"  # it has no answer for text with a terminal's colours in it
-        is_ascii = self.data.isascii() and b"\0" not in self.data  # it doubts that, given a PDF's page breaks
-        return "UTF-8" if is_ascii or name.lower() in ("utf-8", "utf-8-sig") else name
+        return "UTF-8" if name.lower() in ("utf-8", "utf-8-sig") else name
 
     @cached_property
     def text(self) -> str:

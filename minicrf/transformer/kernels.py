@@ -30,7 +30,7 @@ def _normal(x: Any) -> tuple[Any, Any]:
 
     In float32 it calls no function, so that a loop around it vectorises. float64 serves gradient checks.
     """
-    if np.finfo(x).bits == 64:  # settled when compiling
+    if isinstance(x, np.float64):  # settled when compiling
         real = type(x)
         return real(math.erfc(-x / math.sqrt(2)) / 2), real(math.exp(-x * x / 2) / math.sqrt(2 * math.pi))
     t = min(abs(x), _FAR)

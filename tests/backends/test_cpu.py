@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -120,3 +122,11 @@ def test_a_damaged_cache_is_made_again(tmp_path, monkeypatch, suffix, damage):
         {"cut": good[:at], "zeroed": good[:at] + bytes(at) + good[2 * at :], "empty": b""}[damage]
     )
     assert [hits(), hits()] == [0, 1]
+
+
+def test_tagging_with_cached_kernels_loads_neither_scipy_nor_the_compiler():
+    code = "import sys, minicrf; minicrf.load().tag([('A', 'Hi.'), ('B', 'Hello.')]); print(*sys.modules)"
+    for _ in range(2):  # the first may compile
+        modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "minicrf.lstm.cells" in modules
+    assert not {"scipy.linalg", "numba.np.arraymath"} & set(modules)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numba
 from numba.core import caching, event
+from numba.core.runtime import rtsys
 
 # Multiplies and adds may fuse, and no more. Plain `fastmath=True` would assume that no score is -inf. It
 # would also reorder sums, and then a kernel fresh from the compiler rounds otherwise than one from the cache.
@@ -40,8 +41,10 @@ class _Cache(caching.FunctionCache):
         self._cache_file = _CheckedFile(self.cache_path, self._impl.filename_base, stamp)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba's own first loads its whole compiler, and SciPy. Compiled kernels need only its allocator.
+        rtsys.initialize(target_context)
         try:
-            return super().load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)
         except Exception:  # unpickling a damaged file can raise any kind
             with suppress(OSError):
                 self.flush()
