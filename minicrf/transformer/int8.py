@@ -6,7 +6,7 @@ import numpy as np
 
 from minicrf.arrays import Array, Indices
 from minicrf.backends.cpu import threads
-from minicrf.backends.cpu.integers import linear
+from minicrf.backends.cpu.integers import fine_linear, linear
 from minicrf.transformer import Weights, kernels, places
 from minicrf.transformer.cpu import add_and_norm, attention, shared_out
 
@@ -22,7 +22,8 @@ def encode(words: Array, weights: Weights, lengths: Indices, heads: int) -> Arra
 def _encode(words: Array, lengths: Indices, weights: Weights, heads: int) -> Array:
     x = add_and_norm(words, weights.positions[places(lengths)], *weights.input_norm)
     for block in weights.blocks:
-        attended = attention(linear(x, *block.qkv), lengths=lengths, heads=heads)
+        qkv = fine_linear(x, *block.qkv)  # in 256 steps, this layer would cause half of all the error
+        attended = attention(qkv, lengths=lengths, heads=heads)
         x = add_and_norm(x, linear(attended, *block.merge), *block.attention_norm)
         W, b = block.expand
         hidden = linear(x, W, np.zeros_like(b))

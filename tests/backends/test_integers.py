@@ -42,9 +42,25 @@ def check_exact_products():
         )
 
 
+def check_fine_products():
+    """W is stored in 8 bits, as in a built-in model, so all the error is from rounding x."""
+    x, b = draw(30, 200), draw(90)
+    W = np.random.default_rng(0).integers(-127, 128, (200, 90)).astype(np.float32)
+    W[0] = 127
+    coarse, fine = (
+        np.std(product(x, W, b) - (x @ W + b)) for product in (integers.linear, integers.fine_linear)
+    )
+    assert fine < coarse / 3
+
+
 @needs_int8
 def test_integer_products_are_exact():
     check_exact_products()
+
+
+@needs_int8
+def test_a_fine_product_is_nearer():
+    check_fine_products()
 
 
 @needs_int8
@@ -165,7 +181,9 @@ assert np.allclose(matmul.row_by_row(a, b), a @ b, atol=1e-4)
 if not sys.argv[2]:
     assert backends.for_tagging("int8", True) is backends.named("cpu")
 else:
-    runpy.run_path(sys.argv[3])["check_exact_products"]()
+    checks = runpy.run_path(sys.argv[3])
+    checks["check_exact_products"]()
+    checks["check_fine_products"]()
     (code,) = integers._multiply.inspect_asm().values()
     assert sys.argv[2] in code and ("zmm" in code) == (sys.argv[1] == "256")
 """

@@ -16,7 +16,7 @@ import numpy as np
 
 from minicrf.arrays import Array
 from minicrf.backends.cpu import matmul, threads
-from minicrf.backends.cpu.integer_tile import GROUP, INPUT, WIDTH, tile
+from minicrf.backends.cpu.integer_tile import GROUP, HAS_VNNI, INPUT, WIDTH, tile
 from minicrf.backends.cpu.jit import kernel, subroutine
 from minicrf.backends.cpu.rows import extremes
 
@@ -26,7 +26,8 @@ _ROWS_AT_ONCE = 48  # few enough to stay in the first-level cache
 _WORK_PER_THREAD = 30_000_000  # multiply-adds
 
 _six_rows, _three_rows, _one_row = (tile(height) for height in (6, 3, 1))
-_HALF, _TOP, _TINY = np.float32(0.5), np.float32(255), np.float32(1e-30)
+_HALF, _TINY = np.float32(0.5), np.float32(1e-30)
+_TOP, _FINE_TOP = np.float32(255), np.float32(1020)  # the greatest of `a`, in a byte and in 16 bits
 
 
 class Rounded(NamedTuple):
@@ -57,7 +58,7 @@ def pack(W: Array) -> Rounded:
     return _rounded[id(W)]
 
 
-def linear(x: Array, W: Array, b: Array) -> Array:
+def linear(x: Array, W: Array, b: Array, top: np.float32 = _TOP) -> Array:
     """x @ W + b, with the rows shared among threads."""
     x = np.ascontiguousarray(x, np.float32)
     if W.size < SMALLEST or W.shape[1] < FEWEST_COLUMNS:
@@ -68,11 +69,21 @@ def linear(x: Array, W: Array, b: Array) -> Array:
     out = np.empty((len(x), columns.shape[1]), np.float32)
     shares = min(threads.count(), len(x) * W.size // _WORK_PER_THREAD)
     if shares < 2:
-        _multiply(out, x, panels, columns)
+        _multiply(out, x, panels, columns, top)
     else:
         cuts = pairwise(len(x) * i // shares for i in range(shares + 1))
-        threads.run([partial(_multiply, out[a:z], x[a:z], panels, columns) for a, z in cuts])
+        threads.run([partial(_multiply, out[a:z], x[a:z], panels, columns, top) for a, z in cuts])
     return np.ascontiguousarray(out[:, : len(b)])
+
+
+def fine_linear(x: Array, W: Array, b: Array) -> Array:
+    """`linear` with x in more steps. AVX2's 16 bits have room; VNNI's bytes need a second product."""
+    if not HAS_VNNI:
+        return linear(x, W, b, _FINE_TOP)
+    coarse = _on_grid(np.ascontiguousarray(x, np.float32))
+    out = linear(coarse, W, b)
+    out += linear(x - coarse, W, np.zeros_like(b))
+    return out
 
 
 @subroutine
@@ -84,17 +95,17 @@ def room_for(rows: int, W: Rounded) -> Array:
 @subroutine
 def multiply(out: Array, x: Array, start: int, stop: int, W: Rounded, reverse: bool) -> None:
     """As `matmul.multiply`. W fits in the cache, so the order of its panels does not matter."""
-    _multiply(out, x[start:stop], W.panels, W.columns)
+    _multiply(out, x[start:stop], W.panels, W.columns, _TOP)
 
 
 @kernel
-def _multiply(out: Array, x: Array, panels: Array, columns: Array) -> None:
+def _multiply(out: Array, x: Array, panels: Array, columns: Array, top: np.float32) -> None:
     a = np.zeros((min(len(x), _ROWS_AT_ONCE), panels.shape[1] * GROUP), INPUT)
     grids = np.empty((len(a), 2), np.float32)
     for first in range(0, len(x), _ROWS_AT_ONCE):
         own, count = out[first:], min(len(x) - first, _ROWS_AT_ONCE)
         for row in range(count):
-            grids[row, 0], grids[row, 1] = _round(x[first + row], a[row])
+            grids[row, 0], grids[row, 1] = _round(x[first + row], a[row], top)
         for index in range(len(panels)):
             row = 0
             while row < count:
@@ -109,11 +120,22 @@ def _multiply(out: Array, x: Array, panels: Array, columns: Array) -> None:
                     row += 1
 
 
+@kernel
+def _on_grid(x: Array) -> Array:
+    """Each row as `_round` leaves it, in float32 again."""
+    out, a = np.empty_like(x), np.empty(x.shape[1], INPUT)
+    for row in range(len(x)):
+        step, low = _round(x[row], a, _TOP)
+        for j in range(len(a)):
+            out[row, j] = low + step * np.float32(a[j])
+    return out
+
+
 @subroutine
-def _round(x: Array, a: Array) -> tuple[Array, Array]:
+def _round(x: Array, a: Array, top: np.float32) -> tuple[Array, Array]:
     """The step and the low, with `a` filled so that x ≈ low + step * a."""
     low, high = extremes(x)
-    step = max(high - low, _TINY) / _TOP
+    step = max(high - low, _TINY) / top
     inverse = np.float32(1) / step
     for j in range(len(x)):
         a[j] = np.int32((x[j] - low) * inverse + _HALF)
