@@ -18,10 +18,13 @@ import numpy as np
 import minicrf
 from benchmarks.measure import whole_process
 from benchmarks.output import head, row
+from minicrf import backends
 from minicrf.backends.cpu import threads
+from minicrf.conversation import SAME_SPEAKER, Words
 from minicrf.corpora import mrda, swda
 from minicrf.evaluation import scoring
 from minicrf.storage.built_in import NAMES
+from minicrf.storage.splitters import built_in_splitter
 from minicrf.training.roughen import without_punctuation
 
 
@@ -99,24 +102,20 @@ def splitting() -> None:
         for u in without_punctuation(call)
         for word in u.text.lower().split()
     ]
-    click.echo(head("words in one turn", "reading and splitting", "tagging", "the command's peak MB"))
+    click.echo(head("words in one turn", "the splitter", "reading, with it", "tagging", "`tag`'s peak MB"))
     with tempfile.TemporaryDirectory() as folder:
         for count in 100_000, 1_000_000:
-            (path := Path(folder, "turn.txt")).write_text(
-                "A: " + " ".join(islice(cycle(words), count)), encoding="utf-8"
-            )
-            began = time.perf_counter()
+            turn = Words(list(islice(cycle(words), count)), [SAME_SPEAKER] * count, [0.0] * count)
+            (path := Path(folder, "turn.txt")).write_text("A: " + " ".join(turn.typed), encoding="utf-8")
+            clock = [time.perf_counter()]
+            built_in_splitter(False).ends(turn, backends.for_tagging("auto", True))
+            clock.append(time.perf_counter())
             (found,) = minicrf.read(path)
-            between = time.perf_counter()
+            clock.append(time.perf_counter())
             usual.tag(found)
-            times = f"{between - began:.1f} s", f"{time.perf_counter() - between:.1f} s"
-            click.echo(
-                row(
-                    f"{count:,}",
-                    *times,
-                    f"{whole_process([sys.executable, '-m', 'minicrf', 'tag', str(path)])[1]:.0f}",
-                )
-            )
+            times = (f"{seconds:.1f} s" for seconds in np.diff([*clock, time.perf_counter()]))
+            _, peak = whole_process([sys.executable, "-m", "minicrf", "tag", str(path)])
+            click.echo(row(f"{count:,}", *times, f"{peak:.0f}"))
 
 
 if __name__ == "__main__":

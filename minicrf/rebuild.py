@@ -7,7 +7,8 @@
     open         AMI and Persuasion alone, with no teacher
     splitter     finds the utterances in bare speech. `open-splitter` is the one for `open`
 
-Each is kept in FOLDER, and is not trained twice. The same command goes on after an interruption.
+Each is kept in FOLDER, and is not trained twice. Those that ship also get a foresight, for live tagging.
+The same command goes on after an interruption.
 MRDA and MapTask are in none of them, so that they can show how the models do on new kinds of talk.
 """
 
@@ -19,20 +20,28 @@ import click
 import numpy as np
 
 from minicrf.backends.cpu import threads
+from minicrf.evaluation.act_sets import with_act_sets
 from minicrf.mixing import splitters
-from minicrf.mixing.mixtures import with_teacher, without_teacher
+from minicrf.mixing.mixtures import sample, with_teacher, without_teacher
 from minicrf.mixing.words import with_new_words
 from minicrf.model.model import Model
 from minicrf.schemes.tables import KINDS
 from minicrf.storage.bundle import keep_commonest
+from minicrf.storage.foresights import beside, save_foresight
 from minicrf.storage.models import load_model, save_model
 from minicrf.storage.splitters import save_splitter
+from minicrf.training import foresight
 from minicrf.training.recipes import for_transformer
 from minicrf.training.state import Data, Settings, State
 from minicrf.workflows.trainer import Trainer
 from minicrf.workflows.training import train
 
 OTHER_TALK = {"ami": 20_000, "dailydialog": 20_000, "persuasion": None}  # utterances of each, or all
+FORESEEN = {  # the talk that each model's foresight learns from
+    "bundled": {"swda": 120_000, **OTHER_TALK},
+    "transformer": {"swda": 120_000, **OTHER_TALK},
+    "open": {"ami": 50_000, "persuasion": None},
+}
 WORDS, TUNED_WORDS = 20_000, 3000
 # A model that is trained for accuracy finds too few of a rare kind. These bonuses raise the mean F1
 # over the everyday kinds, and cost little accuracy, on the validation splits of each model's own corpora.
@@ -59,6 +68,17 @@ def built(name: str, folder: Path) -> Model:
         trainer = Trainer(recipe="best", output=folder / f"{name}-whole.npz", resume=True)
         save_model(leaning(RECIPES[name](trainer, folder), LEANINGS.get(name, {})), path, compact=True)
     return load_model(path)
+
+
+def add_foresight(name: str, folder: Path) -> None:
+    """Keep a foresight beside the model of that name, if there is none."""
+    if not (path := beside(folder / f"{name}.npz")).exists():
+        talk = [
+            piece
+            for corpus, size in FORESEEN[name].items()
+            for piece in sample(with_act_sets(corpus, "train").conversations, size, any_piece=True)
+        ]
+        save_foresight(foresight.learnt(built(name, folder), talk), path)
 
 
 def leaning(model: Model, bonuses: dict[str, float]) -> Model:
@@ -135,7 +155,9 @@ def main(name: str, folder: Path, cores: int | None) -> None:
         built(name, folder)
     elif not (folder / f"{name}.npz").exists():
         save_splitter(splitters.built(name), folder / f"{name}.npz")
-    click.echo(f"To ship it, copy {folder / name}.npz to minicrf/storage/.")
+    if name in FORESEEN:
+        add_foresight(name, folder)
+    click.echo(f"To ship it, copy {folder / name}.npz, and any foresight beside it, to minicrf/storage/.")
 
 
 if __name__ == "__main__":

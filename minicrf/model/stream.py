@@ -2,14 +2,39 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from minicrf.arrays import Array
+from minicrf.backends import Backend
 from minicrf.conversation import Tagged, Utterance, as_utterance
+from minicrf.model import network
+from minicrf.model.batch import Batch
+from minicrf.model.model import Model
 
-WINDOW = 8  # utterances; more gain nothing
+WINDOW = 32  # utterances; more gain a tenth of a point
 
 Heard = tuple[Utterance, list[Array]]  # with its embedding by each model, (1, size)
+
+
+class Foresight(NamedTuple):
+    """A second Eq. 3, for what the talk to come would add to the latest utterance's emissions."""
+
+    W: Array  # (2H, K)
+    b: Array  # (K,)
+
+
+def emissions(u: Array, model: Model, foresight: Foresight | None, window: Batch, on: Backend) -> Array:
+    """`network.emissions_from`, for a conversation that has not ended, (T, K)."""
+    u = on.arrays.upload(u)
+    h = network.emissions_from(u, model.parameters, model, window, on)
+    if foresight is None:
+        return h
+    v = on.arrays.download(network.in_context(u, model.parameters, model, window, on))
+    to_come = np.zeros(h.shape, np.float32)
+    to_come[-1] = v[-1] @ foresight.W + foresight.b
+    return h + on.arrays.upload(to_come)
 
 
 class Stream:

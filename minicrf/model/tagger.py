@@ -11,12 +11,12 @@ from minicrf.backends import Backend
 from minicrf.conversation import Conversation, Tagged, Utterance, as_label, as_utterance
 from minicrf.errors import MinicrfError
 from minicrf.messages import listed, quoted
-from minicrf.model import decoding, network
+from minicrf.model import decoding, network, stream
 from minicrf.model.batch import UNLABELLED, Batch
 from minicrf.model.encoders import utterance_embeddings
 from minicrf.model.model import Model
 from minicrf.model.roles import UNKNOWN, places_among
-from minicrf.model.stream import Heard, Stream
+from minicrf.model.stream import Foresight, Heard, Stream
 from minicrf.schemes import Scheme
 from minicrf.schemes.codebook import recoded, recoding
 
@@ -65,6 +65,9 @@ class Tagger:
         self._acts, self._is_recoded = list(self.scheme.acts.values()), bool(codes)
         self.vocabulary = models[0].vocabulary
         self.training = models[0].training
+        self._foresights: list[Foresight | None] = [None] * len(
+            models
+        )  # `load` gives the built-in ones theirs
         self._use(backends.named(backend))
 
     def __repr__(self) -> str:
@@ -132,8 +135,10 @@ class Tagger:
         one, on = self._encode([utterance for utterance, _ in window], False), self._on
         embeddings = map(np.concatenate, zip(*(u for _, u in window), strict=True))
         emissions = sum(
-            network.emissions_from(on.arrays.upload(u), model.parameters, model, batch, on)
-            for model, batch, u in zip(self._placed, one.batches, embeddings, strict=True)
+            stream.emissions(u, model, foresight, batch, on)
+            for u, model, foresight, batch in zip(
+                embeddings, self._placed, self._foresights, one.batches, strict=True
+            )
         )
         scores = emissions / len(self.models), decoding.transitions_of(self._placed, on)
         *_, last = self._decide(*scores, one.batches[0], one.roles)

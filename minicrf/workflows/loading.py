@@ -15,6 +15,7 @@ from minicrf.model.batch import Batch
 from minicrf.model.tagger import Prediction, Speech, Tagger
 from minicrf.schemes import Scheme
 from minicrf.storage import built_in
+from minicrf.storage.foresights import beside, load_foresight
 from minicrf.storage.models import load_model
 from minicrf.workflows import frames
 
@@ -72,18 +73,22 @@ def load(
     if precision == "int8" and device == "cuda":
         raise ArgumentError('`precision="int8"` runs only on the CPU. Leave out `device="cuda"`.')
     paths, folder = [path, *more], Path(pretrained) if pretrained else None
-    cpu = backends.for_tagging(precision, all(each is None or each in built_in.NAMES for each in paths))
+    is_built_in = [each is None or each in built_in.NAMES for each in paths]
+    cpu = backends.for_tagging(precision, all(is_built_in))
     codes = None if codebook is None else codebook_of(codebook)
     models = [load_model(built_in.path_of(each), folder) for each in paths]
     name = " + ".join(map(built_in.name_of, paths))
-    if device == "auto" and precision != "int8":
-        logging.getLogger("minicrf").info("Using the CPU. Only a large job looks for a GPU.")
-        tagger = LoadedTagger(models, name, cpu, codes)
-        tagger.tokens_before_gpu = TOKENS_BEFORE_GPU
-        return tagger
-    return LoadedTagger(
+    tagger = LoadedTagger(
         models, name, cpu if device in (None, "cpu", "auto") else backends.choose(device), codes
     )
+    tagger._foresights = [
+        load_foresight(beside(built_in.path_of(each)), model) if own else None
+        for each, model, own in zip(paths, models, is_built_in, strict=True)
+    ]
+    if device == "auto" and precision != "int8":
+        logging.getLogger("minicrf").info("Using the CPU. Only a large job looks for a GPU.")
+        tagger.tokens_before_gpu = TOKENS_BEFORE_GPU
+    return tagger
 
 
 def codebook_of(source: Any) -> Scheme:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from minicrf.cli import main
@@ -13,7 +14,9 @@ from minicrf.cli import main
 import minicrf
 from minicrf import MinicrfError, Tagger, Utterance
 from minicrf.model.stream import WINDOW
-from minicrf.storage.models import save_model
+from minicrf.storage.foresights import load_foresight, save_foresight
+from minicrf.storage.models import load_model, save_model
+from minicrf.training import foresight
 from minicrf.transcripts import following
 from minicrf.workflows import following as workflow
 
@@ -31,12 +34,42 @@ def follow(text, *options, status=0):
 
 
 def test_each_act_is_that_of_the_latest_few_utterances_offline(toy_model, toy_data):
-    tagger, talk = Tagger([toy_model, toy_model], "two"), [u for c in toy_data.valid[:3] for u in c]
+    tagger, talk = Tagger([toy_model, toy_model], "two"), [u for c in toy_data.valid for u in c][:50]
     live = tagger.stream()
     for at, utterance in enumerate(talk, 1):
         found, expected = live.add(utterance), tagger.tag(talk[:at][-WINDOW:])[-1]
         assert (found.act, found.confidence) == (expected.act, pytest.approx(expected.confidence, abs=1e-5))
     assert len(talk) > len(live._window) == WINDOW
+
+
+def test_a_foresight_brings_live_marginals_nearer_to_offline_ones(toy_model, toy_data):
+    def distance(layer):
+        tagger, gaps = Tagger([toy_model], "toy"), []
+        tagger._foresights = [layer]
+        for talk in toy_data.valid:
+            live = tagger.stream()
+            for found, whole in zip(map(live.add, talk), tagger.tag(talk), strict=True):
+                gaps.append(abs(found.confidence - whole.confidence) + (found.act != whole.act))
+        return np.mean(gaps)
+
+    save_foresight(foresight.learnt(toy_model, toy_data.train), Path("layer.npz"))
+    assert distance(load_foresight(Path("layer.npz"), toy_model)) < distance(None)
+
+
+def test_a_stored_foresight_opens():
+    stored = Path(__file__).parents[1] / "stored"
+    layer = load_foresight(stored / "foresight-1.npz", load_model(stored / "model-1.npz"))
+    assert np.all(layer.W == 0.5) and layer.b.tolist() == list(range(len(layer.b)))
+
+
+@pytest.mark.slow
+def test_the_bundled_model_loses_under_a_point_live(swda_corpus):
+    tagger, live, offline = minicrf.load(), [], []
+    for call in swda_corpus["valid"]:
+        stream = tagger.stream()
+        live += [stream.add(u).act == u.label for u in call]
+        offline += [each.act == u.label for each, u in zip(tagger.tag(call), call, strict=True)]
+    assert np.mean(live) > np.mean(offline) - 0.01
 
 
 def test_what_is_no_utterance_leaves_no_trace(toy_model):
