@@ -85,9 +85,13 @@ def runner(case: Case, command: Path, home: Path, work: Path) -> Callable[..., s
     if sys.platform == "linux" and os.getuid() == 0:  # root ignores permissions, unless told not to
         launcher = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
 
-    def minicrf(*arguments: str, status: int = 0) -> str:
+    def minicrf(*arguments: str, status: int = 0, typed: str = "") -> str:
         result = subprocess.run(
-            [*launcher, command, *arguments], cwd=work, env=environment, capture_output=True
+            [*launcher, command, *arguments],
+            cwd=work,
+            env=environment,
+            capture_output=True,
+            input=typed.encode(),
         )
         said = (result.stdout + result.stderr).decode(errors="replace")
         assert result.returncode == status and "Traceback" not in said, f"{arguments}:\n{said}"
@@ -121,7 +125,9 @@ def use_each_model(minicrf: Callable[..., str], wheel: Path, place: Path) -> Non
     """Add the extra `transformer`, and tag with each model of the checkout. Some download their words."""
     call("uv", "pip", "install", "--quiet", "--python", place, f"minicrf[transformer] @ {wheel.as_uri()}")
     models = sorted(
-        path.stem for path in (ROOT / "minicrf/storage").glob("*.npz") if "splitter" not in path.stem
+        path.stem
+        for path in (ROOT / "minicrf/storage").glob("*.npz")
+        if not path.stem.endswith(("splitter", "foresight"))
     )
     assert "bundled" in models, models
     for model in models:
@@ -129,6 +135,7 @@ def use_each_model(minicrf: Callable[..., str], wheel: Path, place: Path) -> Non
         assert TAGGED in said and f"the {model} model" in said, said
         said = minicrf("tag", str(ROOT / "examples/captions.vtt"), "-m", model)
         assert "learned splitter" in said, said
+        assert TAGGED in minicrf("tag", "--follow", "-m", model, typed="Zoë: Do you like it?\n")
     print(f"These models tag: {', '.join(models)}.")
 
 

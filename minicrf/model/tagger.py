@@ -65,9 +65,7 @@ class Tagger:
         self._acts, self._is_recoded = list(self.scheme.acts.values()), bool(codes)
         self.vocabulary = models[0].vocabulary
         self.training = models[0].training
-        self._foresights: list[Foresight | None] = [None] * len(
-            models
-        )  # `load` gives the built-in ones theirs
+        self._foresights: list[Foresight | None] = [None] * len(models)
         self._use(backends.named(backend))
 
     def __repr__(self) -> str:

@@ -12,6 +12,7 @@ from minicrf.arrays import Indices
 from minicrf.conversation import Tagged
 from minicrf.errors import ArgumentError
 from minicrf.model.batch import Batch
+from minicrf.model.stream import Stream
 from minicrf.model.tagger import Prediction, Speech, Tagger
 from minicrf.schemes import Scheme
 from minicrf.storage import built_in
@@ -29,6 +30,7 @@ class LoadedTagger(Tagger):
     """The tagger that users get. It takes DataFrames, and can move to a GPU part of the way through."""
 
     tokens_before_gpu = math.inf
+    _built_in_files: Sequence[Path | None] = ()  # for each model, since only those have a foresight
 
     @overload
     def tag(self, conversation: Speech, *, keep_labels: bool = False) -> list[Tagged]: ...
@@ -44,6 +46,13 @@ class LoadedTagger(Tagger):
         if frames.is_frame(conversation):
             return frames.tag_frame(self, conversation, keep_labels=keep_labels, **columns)
         return super().tag(conversation, keep_labels=keep_labels, **columns)
+
+    def stream(self, id: str | None = None) -> Stream:
+        """A conversation that is still going on. Its `add` takes an utterance, and gives its act at once."""
+        for at, file in enumerate(self._built_in_files):
+            if file and not self._foresights[at]:
+                self._foresights[at] = load_foresight(beside(file), self.models[at])
+        return super().stream(id)
 
     def _predict(self, batches: list[Batch], roles: Indices) -> Iterable[Prediction]:
         self.tokens_before_gpu -= sum(len(batch.tokens) for batch in batches)
@@ -81,9 +90,8 @@ def load(
     tagger = LoadedTagger(
         models, name, cpu if device in (None, "cpu", "auto") else backends.choose(device), codes
     )
-    tagger._foresights = [
-        load_foresight(beside(built_in.path_of(each)), model) if own else None
-        for each, model, own in zip(paths, models, is_built_in, strict=True)
+    tagger._built_in_files = [
+        built_in.path_of(each) if own else None for each, own in zip(paths, is_built_in, strict=True)
     ]
     if device == "auto" and precision != "int8":
         logging.getLogger("minicrf").info("Using the CPU. Only a large job looks for a GPU.")
