@@ -33,14 +33,14 @@ def emissions(
     """h of Eq. 3 for each utterance and label, (T, K)."""
     on = backends.named(backend)
     u = dropout(utterance_embeddings(parameters, model, batch, on))  # (T, H)
-    return emissions_from(u, parameters, model, batch, on, dropout)
+    v = dropout(in_context(u, parameters, model, batch, on))  # (T, 2H)
+    return emissions_from(u, v, parameters, model, batch, on)
 
 
 def emissions_from(
-    u: Array, parameters: Parameters, model: Model, batch: Batch, on: Backend, dropout: Dropout = no_dropout
+    u: Array, v: Array, parameters: Parameters, model: Model, batch: Batch, on: Backend
 ) -> Array:
-    """`emissions`, from the utterance embeddings."""
-    v = dropout(in_context(u, parameters, model, batch, on))  # (T, 2H)
+    """`emissions`, from the utterance embeddings and the BiLSTM's states."""
     h = on.linear(v, parameters["emission.W"], parameters["emission.b"])
     if model.head:
         return h + on.arrays.upload(head.scores(model.head, on.arrays.download(u), batch))

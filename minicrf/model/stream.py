@@ -26,14 +26,14 @@ class Foresight(NamedTuple):
 
 
 def emissions(u: Array, model: Model, foresight: Foresight | None, window: Batch, on: Backend) -> Array:
-    """`network.emissions_from`, for a conversation that has not ended, (T, K)."""
+    """`network.emissions`, from the embeddings of a conversation that has not ended, (T, K)."""
     u = on.arrays.upload(u)
-    h = network.emissions_from(u, model.parameters, model, window, on)
+    v = network.in_context(u, model.parameters, model, window, on)
+    h = network.emissions_from(u, v, model.parameters, model, window, on)
     if foresight is None:
         return h
-    v = on.arrays.download(network.in_context(u, model.parameters, model, window, on))
     to_come = np.zeros(h.shape, np.float32)
-    to_come[-1] = v[-1] @ foresight.W + foresight.b
+    to_come[-1] = on.arrays.download(v)[-1] @ foresight.W + foresight.b
     return h + on.arrays.upload(to_come)
 
 

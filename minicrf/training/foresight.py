@@ -49,7 +49,7 @@ def _examples(model: Model, batch: Batch) -> tuple[Array, Array, Array]:
 
     def states_and_marginals(u: Array, batch: Batch) -> tuple[Array, Array]:
         v = network.in_context(u, parameters, model, batch, on)
-        h = on.linear(v, parameters["emission.W"], parameters["emission.b"])
+        h = network.emissions_from(u, v, parameters, model, batch, on)
         return v, decoding.marginals(h, G, batch, on)
 
     windows = [np.arange(max(t + 1 - WINDOW, 0), t + 1) for t in range(len(u))]

@@ -82,17 +82,17 @@ def load(
     if precision == "int8" and device == "cuda":
         raise ArgumentError('`precision="int8"` runs only on the CPU. Leave out `device="cuda"`.')
     paths, folder = [path, *more], Path(pretrained) if pretrained else None
-    is_built_in = [each is None or each in built_in.NAMES for each in paths]
-    cpu = backends.for_tagging(precision, all(is_built_in))
+    built_in_files = [
+        built_in.path_of(each) if each is None or each in built_in.NAMES else None for each in paths
+    ]
+    cpu = backends.for_tagging(precision, all(built_in_files))
     codes = None if codebook is None else codebook_of(codebook)
     models = [load_model(built_in.path_of(each), folder) for each in paths]
     name = " + ".join(map(built_in.name_of, paths))
     tagger = LoadedTagger(
         models, name, cpu if device in (None, "cpu", "auto") else backends.choose(device), codes
     )
-    tagger._built_in_files = [
-        built_in.path_of(each) if own else None for each, own in zip(paths, is_built_in, strict=True)
-    ]
+    tagger._built_in_files = built_in_files
     if device == "auto" and precision != "int8":
         logging.getLogger("minicrf").info("Using the CPU. Only a large job looks for a GPU.")
         tagger.tokens_before_gpu = TOKENS_BEFORE_GPU
