@@ -24,7 +24,7 @@ def with_flags(text: str, command: click.Command) -> str:
 
     `text_column` becomes --text-column, `split=False` --no-split, and `device="cpu"` --device cpu.
     """
-    options = {each.name: each for each in _options_of(command)}
+    options = {each.name: each for each in options_of(command)}
 
     def as_flag(found: re.Match[str]) -> str:
         option, value = options.get(found["name"]), found["value"]
@@ -36,7 +36,8 @@ def with_flags(text: str, command: click.Command) -> str:
     return _ARGUMENT.sub(as_flag, text)
 
 
-def _options_of(command: click.Command) -> list[click.Parameter]:
+def options_of(command: click.Command) -> list[click.Option]:
+    """The options of a command, and of any commands under it."""
     inner = command.commands.values() if isinstance(command, click.Group) else []
     return [
         option for each in (command, *inner) for option in each.params if isinstance(option, click.Option)

@@ -8,6 +8,7 @@ import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -23,13 +24,15 @@ from threadpoolctl import threadpool_limits
 from minicrf.backends.cpu import threads
 from minicrf.reproduction.experiment import Experiment, PlannedRun, train
 from minicrf.storage.runs import Run
+from minicrf.util.blas import ONE_THREAD
 from minicrf.util.errors import MinicrfError
 from minicrf.util.extras import imported
 
 log = logging.getLogger("minicrf")
 
 CONNECT_SECONDS = 10
-NEW_WORKER_SECONDS = 2  # the longest that a worker which joins a cluster is left idle
+WAIT_SECONDS = 0.5  # between looks for a cluster's new workers, and for Ctrl-C, which ends no wait on Windows
+MOST_ON_WINDOWS = 61  # processes in a pool
 _one_at_a_time = threading.Lock()  # a Dask worker may have threads, and autograd's state is the process's
 
 
@@ -50,7 +53,7 @@ def outcomes(plan: Iterator[PlannedRun], experiment: Experiment, pool: Pool) -> 
             running[pool.executor.submit(_work, planned, pickled)] = planned
         if not running:
             return
-        for future in wait(running, NEW_WORKER_SECONDS, FIRST_COMPLETED).done:
+        for future in wait(running, WAIT_SECONDS, FIRST_COMPLETED).done:
             name, error = running.pop(future).name, future.exception()
             if error is None or isinstance(error, BrokenProcessPool):
                 yield future.result()
@@ -72,8 +75,12 @@ def _work(planned: PlannedRun, pickled: bytes) -> Run:
 def processes(count: int) -> Iterator[Pool]:
     """`count` processes on this machine. On Ctrl-C or an error, they stop at once, even in mid-run."""
     context = multiprocessing.get_context("spawn")  # threads and BLAS do not survive a fork
+    count = min(count, MOST_ON_WINDOWS) if sys.platform == "win32" else count
     workers_end, our_end = context.Pipe(duplex=False)
-    with ProcessPoolExecutor(count, context, _start_worker, (workers_end,)) as executor:
+    with (
+        _inherited(ONE_THREAD),
+        ProcessPoolExecutor(count, context, _start_worker, (workers_end,)) as executor,
+    ):
         try:
             yield Pool(executor, lambda: count)
         except BrokenProcessPool as error:
@@ -84,6 +91,18 @@ def processes(count: int) -> Iterator[Pool]:
         except BaseException:
             our_end.close()
             raise
+
+
+@contextmanager
+def _inherited(variables: dict[str, str]) -> Iterator[None]:
+    """Processes that start in this block get these variables, unless the user has set them."""
+    added = {name: value for name, value in variables.items() if name not in os.environ}
+    os.environ.update(added)
+    try:
+        yield
+    finally:
+        for name in added:
+            del os.environ[name]
 
 
 def _start_worker(pipe: Connection) -> None:

@@ -3,6 +3,8 @@
 import os
 import shutil
 import sys
+import time
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -27,7 +29,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         if path.exists():
             shutil.copymode(path, draft)
-        draft.replace(_real(path))
+        _replace(draft, _real(path))
 
 
 def check_writable(path: Path) -> None:
@@ -49,11 +51,22 @@ def check_output(output: Path, inputs: Iterable[Path], what: str = "one of the i
         return
     for path in inputs:
         with suppress(OSError, ValueError):  # an input that is missing, or is no file, is not the output
-            status = os.fstat(sys.stdin.fileno()) if path == Path("-") else path.stat()
-            if os.path.samestat(status, output.stat()):
+            if _is_read_from(output, path):
                 raise MinicrfError(
                     f"{output} is {what}, which is never overwritten. Give `output` another name."
                 )
+
+
+def identity(path: StrPath) -> tuple[int, str]:
+    """A value that is equal for two spellings of one file's path, whether or not the file exists yet.
+
+    The path alone would not do, since macOS and Windows ignore case and Linux does not. Nor would the
+    file's number, which is 0 for every file on some network drives.
+    """
+    number = 0
+    with suppress(OSError, ValueError):
+        number = Path(path).stat().st_ino
+    return number, unicodedata.normalize("NFC", os.path.realpath(path)).casefold()
 
 
 def as_paths(paths: StrPath | Iterable[StrPath]) -> list[Path]:
@@ -71,6 +84,27 @@ def cache_folder() -> Path:
     import platformdirs
 
     return Path(os.environ.get("MINICRF_CACHE") or platformdirs.user_cache_path("minicrf", appauthor=False))
+
+
+def _is_read_from(file: Path, source: Path) -> bool:
+    """Is `source` this file under any name, or standard input that was redirected from it?"""
+    is_standard_input = source == Path("-")
+    ours, theirs = file.stat(), os.fstat(sys.stdin.fileno()) if is_standard_input else source.stat()
+    if ours.st_ino:
+        return os.path.samestat(ours, theirs)
+    if is_standard_input:  # it has no path, and this drive does not number its files
+        return (ours.st_size, ours.st_mtime_ns) == (theirs.st_size, theirs.st_mtime_ns)
+    return identity(file) == identity(source)
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Windows refuses while any program has either file open, as a virus scanner does for a moment."""
+    for _ in range(10 if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(0.1)
+    draft.replace(path)
 
 
 def _is_special(path: Path) -> bool:

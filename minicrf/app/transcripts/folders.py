@@ -15,6 +15,7 @@ from minicrf.app.transcripts.layout.columns import NAMES
 from minicrf.app.transcripts.table import Options, as_text, key
 from minicrf.text.sentences import is_finished
 from minicrf.util.errors import MinicrfError
+from minicrf.util.files import identity
 from minicrf.util.messages import listed, printable
 
 log = logging.getLogger("minicrf")
@@ -59,11 +60,11 @@ def expand(paths: Iterable[Path], without: Iterable[Path] = ()) -> list[Path]:
                 "%s: passed over %s, as not transcripts.", name, listed((file.name for file in others), 3)
             )
         files += found
-    distinct: dict[str, Path] = {}
+    distinct: dict[tuple[int, str], Path] = {}
     for file in files:
-        distinct.setdefault(os.path.realpath(file), file)
-    left_out = set(map(os.path.realpath, without))
-    if not (kept := [file for real, file in distinct.items() if real not in left_out]) and files:
+        distinct.setdefault(identity(file), file)
+    left_out = set(map(identity, without))
+    if not (kept := [file for each, file in distinct.items() if each not in left_out]) and files:
         raise MinicrfError(
             f"{printable(str(files[0]))} is given as a table of another kind. Name a transcript."
         )

@@ -2,10 +2,11 @@
 
 import codecs
 import logging
-import os
 import sys
 import time
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ _UNDECODED = "\udcff"  # stands for bytes that are no text. U+FFFD would not do,
 codecs.register_error("minicrf", lambda error: (_UNDECODED, getattr(error, "end", 0)))
 
 Line = tuple[int, str]  # its number from 1, and its text
+_State = tuple[int, int, int]  # a file's number, its size, and when it was last written
 
 
 def blocks(path: Path) -> Generator[bytes, None, None]:
@@ -35,29 +37,51 @@ def blocks(path: Path) -> Generator[bytes, None, None]:
             with path.open("rb") as pipe:
                 yield from iter(lambda: pipe.read1(BLOCK), b"")
         else:
-            while True:
-                yield from _until_replaced(path)
-                log.info("%s was emptied or replaced, so it is read from its start.", printable(str(path)))
-                yield RESTART
+            yield from _as_it_grows(path)
     except OSError as error:
         raise MinicrfError(f"Cannot follow {printable(str(path))}: {error.strerror}. Name a file.") from error
 
 
-def _until_replaced(path: Path) -> Iterator[bytes]:
-    """The last bytes are read again each time, since an emptied file may have grown back meanwhile."""
-    with path.open("rb", buffering=0) as file:
-        last = b""
+def _as_it_grows(path: Path) -> Iterator[bytes]:
+    """A file's bytes, with a `RESTART` whenever it no longer holds the last of those that were read.
+
+    On Windows, the writer cannot replace a file that is open here, and some writers cannot append to it. So
+    there it is opened only for a moment, when it has changed. Elsewhere it stays open until it has been read
+    to its end, so that a log's last lines are not lost when it is moved away.
+    """
+    file, seen = FileIO(path), None
+    end, last = 0, b""  # how far the file has been read, and the bytes just before there
+    try:
         while True:
-            file.seek(-len(last), os.SEEK_CUR)
-            if not (block := file.read(len(last) + BLOCK)).startswith(last):
-                return
-            if len(block) > len(last):
-                yield block[len(last) :]
-                last = block[-200:]
-            elif path.exists() and not os.path.samestat(path.stat(), os.fstat(file.fileno())):
-                return
+            block = last
+            if not file.closed:
+                file.seek(end - len(last))
+                block = file.read(len(last) + BLOCK)
+                if sys.platform == "win32":
+                    file.close()
+            if not block.startswith(last):
+                log.info("%s was emptied or replaced, so it is read from its start.", printable(str(path)))
+                yield RESTART
+                end, last, seen = 0, b"", None
+            elif new := block[len(last) :]:
+                yield new
+                end, last, seen = end + len(new), block[-200:], None
+            elif changed := _opened_if_changed(path, seen):
+                file.close()
+                file, seen = changed
             else:
                 time.sleep(POLL)
+    finally:
+        file.close()
+
+
+def _opened_if_changed(path: Path, seen: _State | None) -> tuple[FileIO, _State] | None:
+    """The file at `path` and its state, unless that is as it was `seen`, or its writer has it for now."""
+    with suppress(FileNotFoundError, *[PermissionError] if sys.platform == "win32" else []):
+        status = path.stat()
+        if (state := (status.st_ino, status.st_size, status.st_mtime_ns)) != seen:
+            return FileIO(path), state
+    return None
 
 
 def lines(blocks: Iterable[bytes], encoding: str | None) -> Iterator[list[Line]]:

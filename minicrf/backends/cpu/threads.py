@@ -56,6 +56,8 @@ def run(jobs: Sequence[Callable[[], Result]]) -> list[Result]:
         try:
             work()
         finally:
+            for _ in waiting:  # after Ctrl-C or an error, no further job starts
+                pass
             wait(helpers)
     for helper in helpers:
         helper.result()  # raises what the job raised
@@ -67,7 +69,8 @@ def _one_blas_thread() -> Iterator[None]:
     """Limit BLAS to one thread, since its threads would compete with ours for the cores.
 
     The limit applies to the whole process, so only one caller at a time sets it. A second caller would
-    record 1 as the original value, and restore that for good.
+    record 1 as the original value, and restore that for good. Apple's Accelerate obeys only the
+    environment: see `util/blas.py`.
     """
     if not _limiting.acquire(blocking=False):
         yield
