@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from itertools import pairwise
 from numbers import Real
 from typing import Any, NamedTuple
@@ -63,9 +63,15 @@ class Tagged:
     end: float | None = None
     act: str | None = None
     act_name: str | None = None
-    group: str | None = None  # the coarse kind of act, such as "question"
+    group: str | None = None  # the coarse class of the act, such as "question"
     confidence: float | None = None  # the estimated probability that `act` is right
     runner_up: str | None = None  # the likeliest act other than `act`
+    # These are None unless the model gives kinds, as the built-in ones do.
+    kinds: tuple[str, ...] | None = None  # any of question, request, offer, yes, no, greeting, ...
+    kind_probabilities: dict[str, float] | None = field(default=None, repr=False, hash=False)
+    # These are None unless the utterance calls for a reply, and the model links replies.
+    answer: int | None = None  # the index of its reply within the conversation, or None if it got none
+    answer_confidence: float | None = None  # the estimated probability that `answer` is right
 
     @classmethod
     def without_act(cls, conversation: str | None, utterance: Utterance) -> "Tagged":

@@ -2,6 +2,7 @@
 
 An utterance is of a kind if every act that its label may stand for is, and is not if none is. Any other
 utterance is left out of that kind's score. The kinds and the sets of acts are in `minicrf/schemes/*.tsv`.
+A model's answer is its `kinds`, if it gives them, and otherwise the kind of its act.
 """
 
 from collections.abc import Iterable, Sequence
@@ -33,18 +34,25 @@ class Counts(NamedTuple):
 
 
 def count(truth: Mapped, tagged: Iterable[Sequence[Tagged]]) -> Counts:
-    """The counts for a model's `tagged` acts against the `truth`, in each conversation that has a label."""
+    """The counts for `tagged` against the `truth`, in each conversation that has a label."""
     inside = {label: [acts <= kind for kind in KINDS.values()] for label, acts in truth.act_sets.items()}
     outside = {label: [not acts & kind for kind in KINDS.values()] for label, acts in truth.act_sets.items()}
     columns = []
     for conversation, results in zip(truth.conversations, tagged, strict=True):
-        rows = [(u.label, r.act) for u, r in zip(conversation, results, strict=True) if u.label and r.act]
+        rows = [(u.label, r) for u, r in zip(conversation, results, strict=True) if u.label and r.act]
         if rows:
             true = np.array([inside[label] for label, _ in rows])  # (T, kinds)
             settled = true | np.array([outside[label] for label, _ in rows])
-            predicted = settled & np.array([[act in kind for kind in KINDS.values()] for _, act in rows])
+            predicted = settled & np.array([_found(result) for _, result in rows])
             columns.append(np.sum([true, predicted, true & predicted, ~settled], axis=1))
     return Counts(*np.stack(columns, axis=-1))
+
+
+def _found(result: Tagged) -> list[bool]:
+    if result.kinds is None:
+        return [result.act in acts for acts in KINDS.values()]
+    found = {"request" if kind == "offer" else kind for kind in result.kinds}
+    return [kind in found for kind in KINDS]
 
 
 def summary(counts: Counts) -> dict[str, Any]:

@@ -20,7 +20,6 @@ import click
 import numpy as np
 
 from minicrf.app.tagging.components import English
-from minicrf.app.tagging.components.look_ahead import file_beside
 from minicrf.app.tagging.pipeline import Pipeline
 from minicrf.app.train import train
 from minicrf.app.training.trainer import Trainer
@@ -29,8 +28,9 @@ from minicrf.corpora.act_sets import with_act_sets
 from minicrf.model.model import Model
 from minicrf.rebuild import look_ahead, segmenters
 from minicrf.rebuild.words import with_new_words
-from minicrf.rebuild.written_talk import written
+from minicrf.rebuild.written_talk import with_acts
 from minicrf.schemes.tables import KINDS
+from minicrf.storage.built_in import file_beside
 from minicrf.storage.bundle import keep_commonest
 from minicrf.storage.models import load_model
 from minicrf.training.mixing.mixtures import sample, with_teacher, without_teacher
@@ -74,7 +74,7 @@ def built(name: str, folder: Path) -> Model:
 
 def add_look_ahead(name: str, folder: Path) -> None:
     """Keep a look-ahead correction beside the model of that name, if there is none."""
-    if not (path := file_beside(folder / f"{name}.npz")).exists():
+    if not (path := file_beside(folder / f"{name}.npz", "look-ahead")).exists():
         talk = [
             piece
             for corpus, size in LOOK_AHEAD_TALK[name].items()
@@ -96,13 +96,15 @@ def _swda(trainer: Trainer, folder: Path) -> Model:
 
 
 def _teacher(trainer: Trainer, folder: Path) -> Model:
-    return _fine_tuned(trainer, with_teacher(built("swda", folder), OTHER_TALK, written=2 * list(written())))
+    return _fine_tuned(
+        trainer, with_teacher(built("swda", folder), OTHER_TALK, written=2 * list(with_acts()))
+    )
 
 
 def _transformer(trainer: Trainer, folder: Path) -> Model:
     model, data = (
         built("teacher", folder),
-        with_teacher(built("swda", folder), OTHER_TALK, written=2 * list(written())),
+        with_teacher(built("swda", folder), OTHER_TALK, written=2 * list(with_acts())),
     )
     settings = replace(for_transformer(data)[1], seed=1, learning_rate=1e-3, pretrained_rate=7e-5)
     return _trained_on(trainer, model, data, settings)
@@ -114,7 +116,7 @@ def _open(trainer: Trainer, folder: Path) -> Model:
 
 def _bundled(trainer: Trainer, folder: Path) -> Model:
     teacher, sizes = built("teacher", folder), {"ami": 30_000, "dailydialog": 45_000, "persuasion": None}
-    data = with_teacher(teacher, sizes, written=4 * list(written()), everywhere=True)
+    data = with_teacher(teacher, sizes, written=4 * list(with_acts()), everywhere=True)
     model = with_new_words(built("swda", folder), teacher, data.train, WORDS)
     config = replace(model.config, tuned_words=TUNED_WORDS)
     offsets = {"words.tuning": np.zeros((TUNED_WORDS, config.embedding_size), np.float32)}

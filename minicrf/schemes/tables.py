@@ -1,7 +1,7 @@
 """Schemes that are kept as TSV beside this file, so that anyone can read and correct them.
 
 A row gives a label, its name, its meaning, the roles that may use it, the SwDA acts that it may stand for,
-and why. `kinds.tsv` gives the acts of each everyday kind. `docs/corpora.md` says how both are used.
+and why. `docs/corpora.md` says how they are used.
 """
 
 import csv
@@ -9,11 +9,16 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
+from minicrf.schemes import kinds
 from minicrf.schemes.scheme import Act, Scheme
 from minicrf.schemes.swda import ACTS
 from minicrf.util.errors import MinicrfError
 
 FOLDER = Path(__file__).parent
+# The kinds that a set of acts can settle, with their acts. oo_co_cc mixes offers with suggestions, so offers
+# count as requests here. fc takes in all the talk around a farewell, so closings are left out.
+KINDS = {name: kind.acts for name, kind in kinds.KINDS.items() if name not in ("offer", "closing")}
+KINDS["request"] |= kinds.KINDS["offer"].acts
 
 
 @cache
@@ -42,6 +47,3 @@ def _acts(cell: str, shorthand: Mapping[str, frozenset[str]], table: str) -> fro
 def _rows(name: str) -> list[dict[str, str]]:
     with (FOLDER / f"{name}.tsv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file, delimiter="\t", restval=""))
-
-
-KINDS = {row["kind"]: _acts(row["acts"], {}, "kinds") for row in _rows("kinds")}

@@ -15,6 +15,11 @@ def path_of(model: StrPath | None) -> Path:
     return FOLDER / f"{model}.npz" if model in NAMES else Path(model)
 
 
+def file_beside(model: Path, component: str) -> Path:
+    """Where a component of the built-in model in that file is kept, such as its "kinds"."""
+    return model.with_stem(f"{model.stem}-{component}")
+
+
 def name_of(model: StrPath | None) -> str:
     """What messages call the model."""
     model = "bundled" if model is None else model

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minicrf.corpora import CORPORA
+from minicrf.corpora import CREDITED
 from minicrf.model.config import Config
 from minicrf.model.encoders import encoder_for
 from minicrf.model.model import Model
@@ -118,7 +118,7 @@ def deserialize(header: dict[str, Any], arrays: dict[str, Array]) -> Model:
         embeddings=embeddings,
         parameters=parameters_in(arrays, config, len(labels)),
         change_rate=float(header["change_rate"]),
-        corpora=tuple(name for name in CORPORA if name in header["corpora"]),
+        corpora=tuple(name for name in CREDITED if name in header["corpora"]),
         training=dict(header["training"]),
     )
 

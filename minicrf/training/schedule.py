@@ -27,7 +27,10 @@ def learning_rates(model: Model, settings: Settings, epochs_done: float) -> dict
     done, share = epochs_done / settings.max_epochs, 1.0
     if settings.warm_up:
         share = max(0, min(done / settings.warm_up, (1 - done) / (1 - settings.warm_up)))
+    pretrained = {
+        name for name, each in parameters_of(model.config, len(model.labels)).items() if each.pretrained
+    }
     return {
-        name: share * (settings.pretrained_rate if parameter.pretrained else settings.learning_rate)
-        for name, parameter in parameters_of(model.config, len(model.labels)).items()
+        name: share * (settings.pretrained_rate if name in pretrained else settings.learning_rate)
+        for name in model.parameters
     }

@@ -11,7 +11,7 @@ import numpy as np
 from minicrf import backends
 from minicrf.backends import Backend
 from minicrf.conversation import SPEAKER_CHANGED, SPEAKER_UNKNOWN, Conversation, speaker_changes
-from minicrf.corpora import CORPORA
+from minicrf.corpora import CREDITED
 from minicrf.model.config import Config
 from minicrf.model.encoders import encoder_for
 from minicrf.model.encoders.words import with_offsets_added
@@ -84,7 +84,7 @@ class Data:
     def corpora(self) -> tuple[str, ...]:
         """The corpora that it comes from, its teacher's among them. A mixture's name is "swda + ami"."""
         found = {*self.name.split(" + "), *(self.teacher.corpora if self.teacher else ())}
-        return tuple(name for name in CORPORA if name in found)
+        return tuple(name for name in CREDITED if name in found)
 
     def fingerprint(self) -> str:
         """Changes if any speaker, text or label does."""

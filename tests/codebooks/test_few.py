@@ -100,7 +100,7 @@ def test_the_model_gives_the_regression_s_scores(toy_model, monkeypatch):
     (pipeline,) = minicrf.train(talk, start_from="base.npz").pipelines
     batch = Batch.join([Batch.encode(each.utterances, toy_model.vocabulary) for each in talk])
     order = [pipeline.model.labels.index(label) for label in LABELS]
-    h = pipeline.emissions([each.utterances for each in talk], batch, backends.named("cpu"))
+    h = pipeline.emissions(pipeline.activations([c.utterances for c in talk], batch, backends.named("cpu")))
     h = (h + pipeline.get(LogitAdjustment).bonus)[:, order]
     design, rows = regression.Design(found, 2), np.arange(len(h))
     expected = design.scores(design.fit(rows, found.labels, 4, head_training.C_VALUES[0]), rows)

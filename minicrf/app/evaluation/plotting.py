@@ -120,11 +120,10 @@ def plot_lattice(
             for conversation in read(file, models=tagger, **reading)
         ]
         utterances = next(filter(None, spoken))[: lattice.MOST_UTTERANCES]  # `read` refuses an empty file
+    cpu = backends.named("cpu")
     each = [
-        pipeline.emissions(
-            [utterances], Batch.encode(utterances, pipeline.model.vocabulary), backends.named("cpu")
-        )
-        for pipeline in tagger.pipelines
+        one.emissions(one.activations([utterances], Batch.encode(utterances, one.model.vocabulary), cpu))
+        for one in tagger.pipelines
     ]
     return _saved(lattice.lattice(tagger.models, utterances, np.mean(each, axis=0)), output)
 

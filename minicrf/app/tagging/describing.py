@@ -3,26 +3,30 @@
 import os
 import platform
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
+from minicrf.app.tagging.loading import pipeline_of
 from minicrf.app.tagging.pipeline import Pipeline
 from minicrf.backends.cpu import threads
 from minicrf.backends.cuda import find
 from minicrf.storage import built_in
 from minicrf.storage.licences import is_open, licences
 from minicrf.util.errors import MinicrfError
-from minicrf.util.files import cache_folder
+from minicrf.util.files import StrPath, cache_folder
 from minicrf.version import __version__
 
 
 def describe(model: str | os.PathLike[str] | None = None) -> dict[str, str]:
     """The lines of `minicrf info`, by title, for a model's file or a built-in model. It downloads nothing."""
-    return _about_model(built_in.path_of(model), built_in.name_of(model)) | _about_installation()
+    return _about_model(model) | _about_installation()
 
 
-def _about_model(path: Path, name: str) -> dict[str, str]:
-    pipeline = Pipeline.load(path, fetch=False)
+def _about_model(source: StrPath | None) -> dict[str, str]:
+    path, name, pipeline = (
+        built_in.path_of(source),
+        built_in.name_of(source),
+        pipeline_of(source, fetch=False),
+    )
     model, config = pipeline.model, pipeline.model.config
     scores = {
         "speaker": "speaker-change CRF",

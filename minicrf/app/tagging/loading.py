@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from minicrf import backends
-from minicrf.app.tagging.components import LookAhead, look_ahead
+from minicrf.app.tagging.components import BESIDE
 from minicrf.app.tagging.pipeline import Pipeline
 from minicrf.app.tagging.tagger import Tagger
 from minicrf.app.transcripts import codebooks
@@ -47,7 +47,7 @@ def load(
     names = [path, *more]
     cpu = backends.for_tagging(precision, all(map(_is_built_in, names)))
     codes = None if codebook is None else codebooks.of(codebook)
-    pipelines = [_pipeline(name, Path(pretrained) if pretrained else None) for name in names]
+    pipelines = [pipeline_of(name, Path(pretrained) if pretrained else None) for name in names]
     backend = cpu if device in (None, "cpu", "auto") else backends.choose(device)
     if may_move := device == "auto" and precision != "int8":
         log.info("Using the CPU. Only a large job looks for a GPU.")
@@ -59,12 +59,16 @@ def _is_built_in(name: StrPath | None) -> bool:
     return name is None or name in built_in.NAMES
 
 
-def _pipeline(name: StrPath | None, pretrained: Path | None) -> Pipeline:
+def pipeline_of(name: StrPath | None, pretrained: Path | None = None, fetch: bool = True) -> Pipeline:
+    """The pipeline in a model's file, or a built-in model with the components that are kept beside it."""
     path = built_in.path_of(name)
-    pipeline = Pipeline.load(path, pretrained)
-    if _is_built_in(name):
-        return pipeline.adding(LookAhead.load(look_ahead.file_beside(path), pipeline.model))
-    return pipeline
+    pipeline = Pipeline.load(path, pretrained, fetch)
+    if not _is_built_in(name):
+        return pipeline
+    files = {kind: built_in.file_beside(path, ending) for ending, kind in BESIDE.items()}
+    return pipeline.adding(
+        *(kind.load(file, pipeline.model) for kind, file in files.items() if file.exists())
+    )  # PROVISIONAL
 
 
 @dataclass(frozen=True)
@@ -113,4 +117,4 @@ class ModelChoice:
         """The pipelines, for a caller that will not tag: any words that come from the Hub are missing."""
         if isinstance(self.models, Tagger):
             return self.models.pipelines
-        return [Pipeline.load(built_in.path_of(path), fetch=False) for path in self.paths or ["bundled"]]
+        return [pipeline_of(path, fetch=False) for path in self.paths or ["bundled"]]

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from minicrf.app.tagging.components import STORED, Activations, Codebook, Component
+from minicrf.app.tagging.components import STORED, Activations, Codebook, Component, Kinds
 from minicrf.backends import Backend
 from minicrf.conversation import Utterance
 from minicrf.model import network
@@ -18,7 +18,7 @@ from minicrf.schemes import Scheme, scheme_of
 from minicrf.storage.models import Attachments, opened, save_model
 from minicrf.util.arrays import Array
 
-Kind = TypeVar("Kind", bound=Component)
+Wanted = TypeVar("Wanted", bound=Component)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Pipeline:
             attached.arrays.update(arrays)
         save_model(self.model, path, compact, attached)
 
-    def get(self, kind: type[Kind]) -> Kind | None:
+    def get(self, kind: type[Wanted]) -> Wanted | None:
         """Its component of that kind, if it has one."""
         return next((each for each in self.components if isinstance(each, kind)), None)
 
@@ -64,29 +64,35 @@ class Pipeline:
         """The utterance embeddings u, (T, size)."""
         return utterance_embeddings(self.model.parameters, self.model, batch, backend)
 
-    def emissions(
+    def activations(
         self,
         conversations: Sequence[Sequence[Utterance]],
         batch: Batch,
         backend: Backend,
         live: Array | None = None,
-    ) -> Array:
-        """`network.emissions`, (T, K), plus what each component adds. `batch` is the conversations, encoded.
+    ) -> Activations:
+        """Run the network up to its last layer. `batch` is the conversations, encoded.
 
         For a conversation that is still going on, `live` is its utterance embeddings so far.
         """
-        parameters = self.model.parameters
         u = self.encode(batch, backend) if live is None else backend.arrays.upload(live)
-        v = network.bilstm(u, parameters, self.model, batch, backend)
-        h = backend.linear(v, parameters["emission.W"], parameters["emission.b"])
+        v = network.bilstm(u, self.model.parameters, self.model, batch, backend)
         seen = Activations(conversations, batch, self.model.labels, u, v, backend, is_live=live is not None)
+        return seen._replace(kinds=kinds.probabilities(seen)) if (kinds := self.get(Kinds)) else seen
+
+    def emissions(self, seen: Activations) -> Array:
+        """The emissions of Eq. 3, (T, K), plus what each component adds."""
+        parameters, backend = self.model.parameters, seen.backend
+        h = backend.linear(seen.v, parameters["emission.W"], parameters["emission.b"])
         terms = [term for each in self.components if (term := each.emissions(seen)) is not None]
-        return h + backend.arrays.upload(sum_of_terms(terms, batch.labels != UNLABELLED)) if terms else h
+        return h + backend.arrays.upload(sum_of_terms(terms, seen.batch.labels != UNLABELLED)) if terms else h
 
 
 def sum_of_terms(terms: Sequence[Array], is_given: Array = ()) -> Array:
     """The sum of what components add, (T, K). Bans do not count where the user gave the label, or where
     they would leave an utterance with no label at all."""
+    if all(np.isfinite(term).all() for term in terms):
+        return sum(terms[1:], terms[0])
     total = np.zeros_like(terms[0])
     for term in terms:
         is_exempt = ~np.isfinite(total + term).any(axis=1)

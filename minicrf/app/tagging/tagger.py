@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple, overload
 
 import numpy as np
 
 from minicrf import backends
 from minicrf.app.tagging import frames
-from minicrf.app.tagging.components import Codebook, TrainingRows
+from minicrf.app.tagging.components import Activations, Codebook, Kinds, TrainingRows, kinds
 from minicrf.app.tagging.pipeline import Pipeline
 from minicrf.app.tagging.recoding import Recoding
 from minicrf.app.tagging.stream import EncodedUtterance, Stream
@@ -19,12 +20,14 @@ from minicrf.model import decoding
 from minicrf.model.batch import UNLABELLED, Batch
 from minicrf.model.model import Model
 from minicrf.schemes import Scheme
+from minicrf.schemes.kinds import KINDS
 from minicrf.util.arrays import Array, Indices
 from minicrf.util.errors import MinicrfError
 from minicrf.util.messages import listed, quoted
 
 Speech = Iterable[Utterance | tuple[str | None, str]]  # a Conversation is one such
-Prediction = tuple[int, float, int]  # the label, its marginal probability, and the runner-up
+# The label, its marginal probability, the runner-up, the kinds, and every kind's probability.
+Prediction = tuple[int, float, int, tuple[str, ...] | None, dict[str, float] | None]
 
 _SHORT_OF_MEMORY = 'Stop other programs that use it, or use `device="cpu"`.'
 
@@ -68,6 +71,8 @@ class Tagger:
         self._recoding = Recoding(self.pipelines[0].scheme(), codebook, own.scheme if own else None)
         self.scheme, self.codebook = self._recoding.scheme, self._recoding.codebook
         self.labels, self._acts = self.scheme.labels, list(self.scheme.acts.values())
+        self._kinds = [found for each in self.pipelines if (found := each.get(Kinds))]
+        self.has_kinds, self.has_links = bool(self._kinds), False
         self.training = self.models[0].training
         self.tokens_before_gpu = tokens_before_gpu
         self._use(backends.named(backend))
@@ -158,14 +163,11 @@ class Tagger:
             self._move_to_gpu_after(sum(len(batch.tokens) for batch in batches))
         backend = self._backend
         with backend.arrays.if_memory_runs_out(_SHORT_OF_MEMORY):
-            emissions = sum(
-                pipeline.emissions(conversations, batch, backend, u)
-                for pipeline, batch, u in zip(
-                    self._placed, batches, live or [None] * len(batches), strict=True
-                )
-            )
+            inputs = zip(self._placed, batches, live or [None] * len(batches), strict=True)
+            seen = [pipeline.activations(conversations, batch, backend, u) for pipeline, batch, u in inputs]
+            emissions = sum(map(Pipeline.emissions, self._placed, seen)) / len(seen)
             transitions = decoding.transitions_of([pipeline.model for pipeline in self._placed], backend)
-            return self._decode(emissions / len(batches), transitions, batches[0], conversations)
+            return self._decode(emissions, transitions, seen)
 
     def _move_to_gpu_after(self, tokens: int) -> None:
         self.tokens_before_gpu -= tokens
@@ -174,15 +176,15 @@ class Tagger:
             if (found := backends.choose("auto")) is not backends.named("cpu"):
                 self._use(found)
 
-    def _decode(
-        self, emissions: Array, transitions: Array, batch: Batch, conversations: list[list[Utterance]]
-    ) -> Iterable[Prediction]:
+    def _decode(self, emissions: Array, transitions: Array, seen: list[Activations]) -> Iterable[Prediction]:
+        conversations, batch = seen[0].conversations, seen[0].batch
         recoding, given = self._recoding, np.flatnonzero(batch.labels != UNLABELLED)
         if len(given):
             emissions = emissions + self._backend.arrays.upload(_mask(batch.labels, recoding.targets))
         path, marginals = decoding.labels_and_marginals(
             emissions, transitions, batch, self._backend, self.models[0].config.decoding
         )
+        found_kinds = self._kinds_of(seen, path)
         weighed = (each.weigh(marginals) for each in self.pipelines[0].components)
         scores = next((each for each in weighed if each is not None), None)
         by_role = [each for each in map(recoding.targets_of, conversations) if each is not None]
@@ -198,12 +200,21 @@ class Tagger:
         runners_up = np.where(rivals.any(axis=1), rivals.argmax(axis=1), path)
         # A label that the user gave gets confidence 1 and no runner-up.
         confidences[given], runners_up[given] = 1, path[given]
-        return zip(path.tolist(), confidences.tolist(), runners_up.tolist(), strict=True)
+        return zip(path.tolist(), confidences.tolist(), runners_up.tolist(), *found_kinds, strict=False)
+
+    def _kinds_of(self, seen: list[Activations], acts: Indices) -> tuple[Iterable[Any], Iterable[Any]]:
+        """Each utterance's kinds, and its probabilities by name. An ensemble takes their mean."""
+        if not self._kinds:
+            return repeat(None), repeat(None)
+        p = np.mean([each.kinds for each in seen if each.kinds is not None], axis=0)
+        thresholds = np.mean([each.thresholds for each in self._kinds], axis=0)
+        present = kinds.decided(p, thresholds, seen[0].labels, acts)
+        return kinds.names_of(present), map(dict, map(zip, repeat(tuple(KINDS)), p.tolist()))
 
     def _result(self, id: str | None, utterance: Utterance, predictions: Iterator[Prediction]) -> Tagged:
         if not utterance.text.strip():
             return Tagged.without_act(id, utterance)
-        label, confidence, runner_up = next(predictions)
+        label, confidence, runner_up, found_kinds, probabilities = next(predictions)
         if label == self._recoding.uncoded:
             return Tagged.without_act(id, utterance)
         act = self._acts[label]
@@ -218,6 +229,8 @@ class Tagger:
             group=act.group,
             confidence=confidence,
             runner_up=self.labels[runner_up] if runner_up != label else None,
+            kinds=found_kinds,
+            kind_probabilities=probabilities,
         )
 
 

@@ -10,7 +10,7 @@ from minicrf import backends
 from minicrf.app.tagging.components import Head
 from minicrf.app.tagging.pipeline import Pipeline
 from minicrf.conversation import labels_in
-from minicrf.corpora import CORPORA
+from minicrf.corpora import CREDITED
 from minicrf.model import decoding
 from minicrf.model.batch import UNLABELLED
 from minicrf.model.config import Config
@@ -61,7 +61,7 @@ def start_from(base: Pipeline, data: Data, config: Config, settings: Settings) -
             name: np.array(known.get(name, np.zeros(parameter.shape)), np.float32, order="C")
             for name, parameter in parameters_of(config, len(labels)).items()
         },
-        corpora=tuple(name for name in CORPORA if name in (*old.corpora, *data.corpora())),
+        corpora=tuple(name for name in CREDITED if name in (*old.corpora, *data.corpora())),
         training=record,
     )
     return State.begin(model, settings, data.fingerprint())
@@ -81,7 +81,7 @@ def _blend(base: Pipeline, data: Data, labels: Sequence[str]) -> Array:
     examples = loop.encode(data.train, replace(old, labels=list(labels)))
     by_words = Pipeline(old).adding(base.get(Head))  # the base's roles may not be these speakers'
     for batch in decoding.joined(examples):
-        scores = by_words.emissions([], batch, cpu), decoding.transitions_of([old], cpu)
+        scores = by_words.emissions(by_words.activations([], batch, cpu)), decoding.transitions_of([old], cpu)
         labelled = batch.labels != UNLABELLED
         np.add.at(votes, batch.labels[labelled], decoding.marginals(*scores, batch, cpu)[labelled])
     if _keeps_labels(base, data):  # each of these is itself

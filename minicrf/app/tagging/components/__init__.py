@@ -7,6 +7,7 @@ from minicrf.app.tagging.components.codebook import Codebook
 from minicrf.app.tagging.components.component import Activations, Component
 from minicrf.app.tagging.components.flags import English, WholeTurns
 from minicrf.app.tagging.components.head import Head
+from minicrf.app.tagging.components.kinds import Kinds
 from minicrf.app.tagging.components.logit_adjustment import LogitAdjustment
 from minicrf.app.tagging.components.look_ahead import LookAhead
 from minicrf.app.tagging.components.roles import Roles
@@ -14,12 +15,14 @@ from minicrf.app.tagging.components.segmenter import OwnSegmenter
 from minicrf.app.tagging.components.training_rows import TrainingRows
 
 __all__ = [
+    "BESIDE",
     "STORED",
     "Activations",
     "Codebook",
     "Component",
     "English",
     "Head",
+    "Kinds",
     "LogitAdjustment",
     "LookAhead",
     "OwnSegmenter",
@@ -31,6 +34,7 @@ __all__ = [
 # Those that a model file may hold, in the order in which they apply.
 STORED: list[type[Component]] = [
     Head,
+    Kinds,
     LookAhead,
     Codebook,
     Roles,
@@ -40,3 +44,5 @@ STORED: list[type[Component]] = [
     English,
     TrainingRows,
 ]
+# Those that a built-in model keeps in files of their own, by the ends of the files' names.
+BESIDE: dict[str, type[Component]] = {"look-ahead": LookAhead, "kinds": Kinds}

@@ -2,14 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple, Self
 
 from minicrf.backends import Backend
 from minicrf.conversation import Utterance
 from minicrf.model.batch import Batch
 from minicrf.model.model import Model
+from minicrf.storage import archives
+from minicrf.storage.checks import unscaled
+from minicrf.storage.compact import in_fewer_bits
 from minicrf.storage.models import Attachments
 from minicrf.util.arrays import Array
+
+FORMAT = 1  # of a component's own file
 
 
 class Activations(NamedTuple):
@@ -22,6 +28,7 @@ class Activations(NamedTuple):
     v: Array  # the BiLSTM's states, (T, 2H), likewise
     backend: Backend
     is_live: bool  # whether the last utterance is only the latest, with more to come
+    kinds: Array = None  # each kind's probability, (T, 9), in NumPy; or None if the model gives no kinds
 
 
 class Component(ABC):
@@ -47,3 +54,17 @@ class Component(ABC):
     @abstractmethod
     def deserialize(cls, stored: Attachments, model: Model) -> Self | None:
         """The component in a model's file, or None if it has none. A `ValueError` says what is damaged."""
+
+    def save(self, path: Path) -> None:
+        """Write it in a small file of its own. A built-in model's components are kept so, beside it."""
+        header, arrays = self.serialize()
+        archives.write(path, "component", FORMAT, header, in_fewer_bits(arrays), compress=True)
+
+    @classmethod
+    def load(cls, path: Path, model: Model) -> Self:
+        """The reverse of `save`."""
+        with archives.read(path, "component", FORMAT) as (header, arrays):
+            stored = Attachments(header, {name: unscaled(arrays, name) for name in arrays})
+            if (component := cls.deserialize(stored, model)) is None:
+                raise ValueError(f"it holds no {cls.__name__}")
+            return component

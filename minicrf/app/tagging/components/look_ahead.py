@@ -17,7 +17,7 @@ from minicrf.storage.compact import in_fewer_bits
 from minicrf.storage.models import Attachments
 from minicrf.util.arrays import Array
 
-FORMAT = 1  # of its own file, in which a built-in model's is kept
+FORMAT = 1  # of its own file, which differs from other components'
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +42,10 @@ class LookAhead(Component):
         return cls._of(stored.arrays, "look_ahead/", model) if "look_ahead/W" in stored.arrays else None
 
     def save(self, path: Path) -> None:
-        """Write it in a small file of its own."""
         archives.write(path, "foresight", FORMAT, {}, in_fewer_bits({"W": self.W, "b": self.b}))
 
     @classmethod
     def load(cls, path: Path, model: Model) -> Self:
-        """The reverse of `save`."""
         with archives.read(path, "foresight", FORMAT) as (_, arrays):
             return cls._of(arrays, "", model)
 
@@ -55,8 +53,3 @@ class LookAhead(Component):
     def _of(cls, arrays: dict[str, Array], prefix: str, model: Model) -> Self:
         shape = model.parameters["emission.W"].shape
         return cls(checked(arrays, f"{prefix}W", shape), checked(arrays, f"{prefix}b", shape[1:]))
-
-
-def file_beside(model: Path) -> Path:
-    """Where the correction for the built-in model in that file is kept."""
-    return model.with_stem(f"{model.stem}-look-ahead")
