@@ -87,7 +87,7 @@ def for_tagging(precision: str | None, is_measured: bool) -> Backend:
     if precision == "float32" or not (is_measured or precision == "int8"):
         return named("cpu")
     if precision == "int8" and named("int8") is named("cpu"):
-        log.info("Using float32, since the int8 kernels need a processor with AVX2.")
+        log.info("Using float32, since the int8 kernels need AVX2, or ARM's dot-product instructions.")
     return named("int8")
 
 

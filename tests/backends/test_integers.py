@@ -1,27 +1,30 @@
 """The kernels in fewer bits, against plain arithmetic, and for other processors than this one."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 from autograd import grad
 from autograd.misc import flatten
+from llvmlite import binding as llvm
 from numpy.testing import assert_allclose, assert_array_equal
 
 import minicrf
 from minicrf import MinicrfError, backends
-from minicrf.backends.cpu import integer_tile, integers, rows
+from minicrf.backends.cpu import integer_tile, integers, matmul, rows
 from minicrf.backends.cpu.activations import exp
 from minicrf.backends.cpu.jit import kernel
-from minicrf.backends.cpu.target import has
+from minicrf.backends.cpu.target import has, uses_sdot
 from minicrf.storage.models import BUNDLED
 from minicrf.transformer import Block, Weights
 
 ROOT = Path(__file__).parents[2]
-needs_int8 = pytest.mark.skipif(not integer_tile.IS_FAST, reason="this processor has no AVX2")
+needs_int8 = pytest.mark.skipif(not integer_tile.IS_FAST, reason="this processor has neither AVX2 nor sdot")
 
 
 def draw(*shape, seed=0):
@@ -176,6 +179,42 @@ def test_the_bundled_model_agrees_with_its_float32(swda_corpus):
         for bits in ("int8", "float32")
     ]
     assert np.mean(np.equal(*np.array(acts, object))) >= 0.995
+
+
+@pytest.mark.parametrize(
+    ("triple", "name", "expected"),
+    [
+        ("arm64-apple-darwin", "apple-m1", True),
+        ("aarch64-linux-gnu", "neoverse-n1", True),
+        ("aarch64-linux-gnu", "cortex-a72", False),  # a Raspberry Pi 4
+        ("aarch64-linux-gnu", "generic", False),
+    ],
+)
+def test_which_arm_processors_have_sdot(triple, name, expected):
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    try:
+        llvm.Target.from_triple(triple)
+    except RuntimeError:
+        pytest.skip("this build of LLVM cannot compile for ARM")
+    assert uses_sdot(triple, name, "") == expected
+
+
+@pytest.mark.skipif(not integer_tile.HAS_SDOT, reason="needs an ARM processor with sdot, or an emulated one")
+def test_on_arm_a_tiles_loop_keeps_its_totals_in_registers():
+    """Six rows of four registers take 24 multiplications a step, and no other vector arithmetic."""
+    integer, real = integers._six_rows, matmul._six_rows
+    x, W = draw(6, 16), integers.pack(draw(16, 16))
+    for instruction, function, arguments in [
+        ("sdot", lambda x, a, W: integer(x, a, x, W[0], W[1], 0, 0), (x, x.astype(np.int8), W)),
+        ("fmla", lambda x, a, panels: real(x, a, panels, 0, 0), (x, x, draw(1, 16, 16))),
+    ]:
+        compiled = numba.njit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+        compiled.compile(tuple(map(numba.typeof, arguments)))
+        (code,) = compiled.inspect_asm().values()
+        loop = re.search(r"^\.?(LBB\w+):\n((?:\t.*\n)+?)\tb\.\w+\t\.?\1$", code, re.MULTILINE)[2]
+        assert loop.count(instruction) == 24
+        assert not re.search(r"ld1r|dup|\[sp", loop)  # no copies of an input, and nothing on the stack
 
 
 AVX2 = "+sse4.2,+avx,+avx2,+fma"

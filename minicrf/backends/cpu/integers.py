@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minicrf.backends.cpu import matmul, threads
-from minicrf.backends.cpu.integer_tile import GROUP, HAS_VNNI, INPUT, WIDTH, tile
+from minicrf.backends.cpu.integer_tile import GROUP, INPUT, OFFSET, WIDTH, tile
 from minicrf.backends.cpu.jit import kernel, subroutine
 from minicrf.backends.cpu.rows import extremes
 from minicrf.util.arrays import Array
@@ -34,7 +34,7 @@ class Int8Matrix(NamedTuple):
     """A quantised matrix, laid out for `multiply`."""
 
     panels: Array  # B in int8, (panels, depth / GROUP, WIDTH * GROUP), with each group's numbers adjacent
-    columns: Array  # (3, padded columns): scale, scale * sum(B), and a bias
+    columns: Array  # (4, padded columns): scale, scale * sum(B), a bias, and OFFSET * sum(B)
 
 
 _packed: dict[int, Int8Matrix] = {}  # a cache, keyed by the id of each matrix that is still alive
@@ -51,8 +51,9 @@ def pack(W: Array) -> Int8Matrix:
         B[: len(W), : W.shape[1]] = np.rint(W / scales)
         for g in range(GROUP):
             panels[:, :, g::GROUP] = B[g::GROUP].reshape(shape[1], shape[0], WIDTH).transpose(1, 0, 2)
-        columns = np.zeros((3, B.shape[1]), np.float32)
-        columns[:2, : len(scales)] = scales, scales * B.sum(axis=0, dtype=np.int32)[: len(scales)]
+        sums, columns = B.sum(axis=0, dtype=np.int32), np.zeros((4, B.shape[1]), np.float32)
+        columns[:2, : len(scales)] = scales, scales * sums[: len(scales)]
+        columns[3] = OFFSET * sums  # exact in float32, since OFFSET is 0 or a power of 2
         _packed[id(W)] = Int8Matrix(panels, columns)
         weakref.finalize(W, _packed.pop, id(W), None)
     return _packed[id(W)]
@@ -77,8 +78,8 @@ def linear(x: Array, W: Array, b: Array, top: np.float32 = _TOP) -> Array:
 
 
 def fine_linear(x: Array, W: Array, b: Array) -> Array:
-    """`linear` with x quantised more finely. AVX2's 16 bits allow that; VNNI needs a second product."""
-    if not HAS_VNNI:
+    """`linear` with x quantised more finely. Inputs of 16 bits allow that; bytes need a second product."""
+    if INPUT is np.int16:
         return linear(x, W, b, _FINE_TOP)
     coarse = _quantised(np.ascontiguousarray(x, np.float32))
     out = linear(coarse, W, b)
@@ -127,16 +128,16 @@ def _quantised(x: Array) -> Array:
     for row in range(len(x)):
         step, low = _quantise(x[row], a, _TOP)
         for j in range(len(a)):
-            out[row, j] = low + step * np.float32(a[j])
+            out[row, j] = low + step * np.float32(a[j] + OFFSET)
     return out
 
 
 @subroutine
 def _quantise(x: Array, a: Array, top: np.float32) -> tuple[Array, Array]:
-    """Fill `a` with integers in 0..`top` such that x ≈ low + step * a. Returns (step, low)."""
+    """Fill `a` with integers in 0..`top` such that x ≈ low + step * a, less OFFSET. Returns (step, low)."""
     low, high = extremes(x)
     step = max(high - low, _TINY) / top
     inverse = np.float32(1) / step
     for j in range(len(x)):
-        a[j] = np.int32((x[j] - low) * inverse + _HALF)
+        a[j] = np.int32((x[j] - low) * inverse + _HALF) - OFFSET
     return step, low

@@ -21,7 +21,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from minicrf.backends.cpu.target import has
+from minicrf.backends.cpu.target import IS_ARM, has
 
 # Six rows of totals and one of the panel fill the registers: 28 of AVX-512's or NEON's 32, 14 of AVX2's 16.
 PANEL_BYTES = 256 if has("avx512f") else 64
@@ -52,7 +52,15 @@ MAX_SUM = Semiring(  # Viterbi's
 
 def broadcast(builder: ir.IRBuilder, value: ir.Value, width: int) -> ir.Value:
     """A vector of `width` copies of `value`."""
-    lanes = builder.insert_element(ir.VectorType(value.type, width)(ir.Undefined), value, ir.IntType(32)(0))
+    register = ir.VectorType(value.type, 2 if value.type == ir.DoubleType() else 4)  # of 16 bytes
+    lanes = builder.insert_element(register(ir.Undefined), value, ir.IntType(32)(0))
+    if IS_ARM:
+        # NEON can multiply a vector by one lane of another, so it needs no copies. LLVM would still make
+        # them as it loads the value (ld1r), unless this fence, which is no instruction, comes between.
+        floats = ir.VectorType(ir.FloatType(), 4)
+        kind = ir.FunctionType(floats, [floats])
+        fence = cgutils.get_or_insert_function(builder.module, kind, "llvm.arithmetic.fence.v4f32")
+        lanes = builder.bitcast(builder.call(fence, [builder.bitcast(lanes, floats)]), register)
     return builder.shuffle_vector(lanes, lanes, ir.VectorType(ir.IntType(32), width)(None))
 
 
