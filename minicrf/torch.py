@@ -1,4 +1,4 @@
-"""The CRF as a PyTorch module, on minicrf's CPU kernels. No other part of minicrf imports PyTorch.
+"""The CRF as a PyTorch module, on minicrf's kernels. No other part of minicrf imports PyTorch.
 
 layer = CRF(5)                                  # batch first, unlike pytorch-crf
 loss = -layer(emissions, tags, mask=mask)       # emissions (B, T, 5); tags and mask (B, T)
@@ -6,6 +6,7 @@ paths = layer.decode(emissions, mask=mask)
 """
 
 import warnings
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -15,10 +16,13 @@ try:
 except ModuleNotFoundError as error:
     if error.name != "torch":
         raise
-    message = "minicrf.torch needs PyTorch. In minicrf's folder, run: pip install '.[torch]'"
+    message = (
+        'minicrf.torch needs PyTorch 2.4 or later. In the minicrf checkout, run: pip install ".[torch]". '
+        "PyPI has no such version for Intel Macs."
+    )
     raise ModuleNotFoundError(message, name="torch") from None
 
-from minicrf import crf
+from minicrf import backends, crf
 from minicrf.crf.constraints import Constraints, bio_constraints, bioes_constraints
 from minicrf.crf.padded import IGNORE, UNKNOWN, Padded
 from minicrf.util.arrays import Array, bounds_of
@@ -214,7 +218,10 @@ class CRF(nn.Module):
         speakers: Tensor | None = None,
         step_transitions: Tensor | None = None,
     ) -> list[Any]:
-        """The arguments of `Padded`, as tensors: on the CPU, batch first, and in float32 or float64."""
+        """The arguments of `Padded`, as tensors: batch first, and in float32 or float64.
+
+        They are on the CPU, except for emissions on an NVIDIA GPU, where our kernels may read them.
+        """
         given = {"step_transitions": step_transitions, "tags": tags, "mask": mask, "speakers": speakers}
         self._check(emissions, given)
         if self._layout_is_assumed and self.batch_first and not torch.compiler.is_compiling():
@@ -232,7 +239,10 @@ class CRF(nn.Module):
         parts = self.transitions, self.start_transitions, self.end_transitions
         for scores, allowed in zip(map(on_cpu, parts), self.constraints, strict=True):
             own.append(scores if allowed is None else scores.masked_fill(~allowed, -torch.inf))
-        steps = [on_cpu(tensor) for tensor in (emissions, *given.values())]
+        steps = [
+            emissions.to(dtype) if emissions.is_cuda else on_cpu(emissions),
+            *map(on_cpu, given.values()),
+        ]
         if not self.batch_first:
             steps = [None if tensor is None else tensor.transpose(0, 1) for tensor in steps]
         return [steps[0], *own, on_cpu(self.speaker_change), *steps[1:]]
@@ -333,7 +343,40 @@ def _check_constraints(constraints: Any, K: int) -> Constraints:
 
 
 def _padded(tensors: Any) -> Padded:
-    return Padded(*[None if tensor is None else tensor.numpy(force=True) for tensor in tensors])
+    """The batch for the GPU's kernels, which share the emissions' memory, or else for the CPU's."""
+    emissions, step_transitions, mask = tensors[0], tensors[5], tensors[7]
+    others = [None if tensor is None else tensor.numpy(force=True) for tensor in tensors[1:]]
+    # The GPU's kernels are for a few transition matrices, and at least one step.
+    if (
+        _is_on_our_gpu(emissions)
+        and step_transitions is None
+        and (emissions.numel() if mask is None else mask.any())
+    ):
+        from minicrf.backends.cuda.device import cupy
+
+        return Padded(cupy.from_dlpack(emissions.detach()), *others, backend=backends.named("cuda"))
+    return Padded(emissions.numpy(force=True), *others, backend=backends.named("cpu"))
+
+
+def _is_on_our_gpu(tensor: Tensor) -> bool:
+    """Whether it is where our kernels run, which is the first GPU, on the default stream."""
+    return (
+        tensor.is_cuda
+        and tensor.device.index == torch.cuda.current_device() == 0
+        and torch.cuda.current_stream() == torch.cuda.default_stream()
+        and _has_gpu_kernels()
+    )
+
+
+@cache
+def _has_gpu_kernels() -> bool:
+    """Whether the extra `cuda` is installed, and the GPU has passed its comparison with the CPU."""
+    return backends.choose("auto").name == "cuda"
+
+
+def _as_tensors(gradients: list[Array], emissions_device: torch.device) -> list[Tensor]:
+    """The gradients as tensors that share their memory. The first, the emissions', goes to their device."""
+    return [torch.from_dlpack(gradients[0]).to(emissions_device), *map(torch.from_numpy, gradients[1:])]
 
 
 def _score(name: str, tensors: list[Any]) -> Tensor:
@@ -353,9 +396,9 @@ class _Score(torch.autograd.Function):
     """Keeps the forward pass's lattice for the backward pass."""
 
     @staticmethod
-    def forward(ctx: Any, name: str, *tensors: Tensor | None) -> Tensor:
+    def forward(ctx: Any, name: str, *tensors: Any) -> Tensor:
         result, ctx.backward_pass = _padded(tensors).differentiate(name)
-        ctx.given = [tensor is not None for tensor in tensors]
+        ctx.given, ctx.device = [tensor is not None for tensor in tensors], tensors[0].device
         return torch.from_numpy(result)
 
     @staticmethod
@@ -365,7 +408,7 @@ class _Score(torch.autograd.Function):
                 "minicrf.torch.CRF has no second derivatives: `create_graph=True` cannot pass it"
             )
         gradients = ctx.backward_pass(d_result[0].numpy(force=True))
-        return _for_each_argument([torch.from_numpy(gradient) for gradient in gradients], ctx.given)
+        return _for_each_argument(_as_tensors(gradients, ctx.device), ctx.given)
 
 
 # To stay in torch.compile's graph, the same work must be a pair of operators. Only tensors can pass from
@@ -385,14 +428,14 @@ def _operator(name: str, *tensors: Tensor | None) -> Tensor:
 @torch.library.custom_op(
     "minicrf::crf_backward", mutates_args=(), schema=f"(Tensor d_result, {_ARGUMENTS}) -> Tensor[]"
 )
-def _backward_operator(d_result: Tensor, name: str, *tensors: Tensor | None) -> list[Tensor]:
+def _backward_operator(d_result: Tensor, name: str, *tensors: Any) -> list[Tensor]:
     _, backward_pass = _padded(tensors).differentiate(name)
-    return [torch.from_numpy(gradient) for gradient in backward_pass(d_result.numpy(force=True))]
+    return _as_tensors(backward_pass(d_result.numpy(force=True)), tensors[0].device)
 
 
 @_operator.register_fake
 def _shape_of_result(name: str, emissions: Tensor, *others: Tensor | None) -> Tensor:
-    return emissions.new_empty(emissions.shape[0])
+    return emissions.new_empty(emissions.shape[0], device="cpu")
 
 
 @_backward_operator.register_fake

@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 from minicrf import crf
+from minicrf.backends.cuda import find
 from minicrf.crf.padded import UNKNOWN
 
 ROOT = Path(__file__).parent.parent
@@ -88,7 +89,7 @@ def enumerate_row(layer, batch, b):
 def test_without_pytorch_the_error_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     monkeypatch.delitem(sys.modules, "minicrf.torch", raising=False)
-    with pytest.raises(ImportError, match=r"pip install '\.\[torch\]'"):
+    with pytest.raises(ImportError, match=r'pip install "\.\[torch\]"'):
         importlib.import_module("minicrf.torch")
 
 
@@ -297,6 +298,62 @@ def test_results_and_gradients_return_to_the_tensors_device(torch, layer, batch,
     found = results(other, moved)
     assert {result.device.type for result in found} == {device}
     torch.testing.assert_close([result.cpu() for result in found], results(layer, batch))
+
+
+@pytest.fixture
+def gpu(torch, ours, monkeypatch):
+    """A function that puts tensors on the GPU. On the simulator, the CPU's tensors stand in for them."""
+    if find.simulated():
+        return lambda x: (monkeypatch.setattr(ours, "_is_on_our_gpu", lambda tensor: True), x)[1]
+    if not torch.cuda.is_available():
+        pytest.skip("needs a build of PyTorch for CUDA")
+    return lambda x: x.cuda()
+
+
+@pytest.mark.cuda
+@pytest.mark.filterwarnings("ignore:tags holds -100", "ignore:emissions must be finite")
+@pytest.mark.parametrize("case", ["known", "unknown", "time first", "overflow", "all masked", "step scores"])
+def test_the_gpus_kernels_give_the_cpus_results(torch, layer, batch, gpu, case):
+    batch = batch if case == "step scores" else without(batch, "step_transitions")
+    if case != "unknown":
+        batch["tags"][0, 2] = 0
+    if case == "time first":
+        layer.batch_first, batch = False, {name: x.transpose(0, 1).contiguous() for name, x in batch.items()}
+    if case == "overflow":
+        layer, batch["emissions"] = layer.float(), batch["emissions"].float()
+        batch["emissions"][1, 3, 0] = torch.inf
+    if case == "all masked":
+        batch["mask"].zero_()
+
+    def results(batch):
+        free, inputs = without(batch, "tags"), [batch["emissions"].requires_grad_(), *layer.parameters()]
+        values = [layer(**batch, reduction="none"), layer.log_partition(**batch), layer.entropy(**free)]
+        weights = torch.arange(B).to(values[0]) - 1.5
+        found = [*values, *(d for value in values for d in torch.autograd.grad(value, inputs, weights))]
+        if case != "overflow":
+            found += layer.decode(**free, pad=-1), layer.marginals(**batch), layer.edge_marginals(**free)
+            found += *layer.best_paths(k=2, **free), layer.sample(n=2, seed=0, **free)
+        return [result.cpu() for result in found]
+
+    expected, before = results(batch), batch["emissions"].clone()
+    found = results({name: gpu(x.detach()) for name, x in batch.items()})
+    if case == "overflow":  # a NaN in a gradient makes GradScaler skip the step, wherever it is
+        assert [x.isnan().any() for x in found] == [x.isnan().any() for x in expected]
+        found, expected = ([x[0] for x in both[:4]] for both in (found, expected))
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(batch["emissions"], before, equal_nan=True)
+
+
+@pytest.mark.cuda(quick=True)
+@pytest.mark.skipif(not find.simulated(), reason="only the simulator records copies")
+def test_emissions_and_their_gradient_never_leave_the_gpu(torch, ours, gpu, monkeypatch):
+    from minicrf.backends.cuda import simulator
+
+    monkeypatch.setattr(simulator, "copies", copies := [])
+    layer, emissions = ours.CRF(2), gpu(torch.randn(1, 9, 2, requires_grad=True))
+    layer(emissions, torch.zeros(1, 9).long()).backward()
+    assert layer.decode(emissions) and emissions.grad.all()
+    assert max(array.size for _, array in copies if array.dtype.kind == "f") == layer.transitions.numel()
 
 
 def test_second_derivatives_are_refused(torch, layer, batch):

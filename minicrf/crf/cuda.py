@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from autograd.extend import primitive
+from autograd.tracer import getval
 
 from minicrf.backends.cuda import device
 from minicrf.backends.cuda.arrays import download, on_device, upload
@@ -42,9 +43,25 @@ def _path_score(emissions: Array, transitions: Array, path: list[Array], B: int)
 def _path_score_backward(d_scores: Array, emissions: Array, transitions: Array, path: Any, B: int) -> Any:
     """Each score on the path is added once, so the gradient is the path's counts."""
     gradients = [cupy.zeros(scores.shape, scores.dtype) for scores in (emissions, transitions)]
-    weights = device.upload(d_scores.astype(emissions.dtype))
-    device.launch(kernels.count_paths, B, len(emissions) // B, *path, weights, *gradients)
+    _count_path(gradients, path, d_scores)
     return gradients
+
+
+def count_path(
+    d_emissions: Array,
+    d_transitions: Array,
+    changes: Indices,
+    bounds: Indices,
+    labels: Indices,
+    d_scores: Array,
+) -> None:
+    """Add each conversation's `d_scores` to the gradient, on the device, of every score on its path."""
+    _count_path([d_emissions, d_transitions], device.upload_indices(changes, bounds, labels), d_scores)
+
+
+def _count_path(gradients: list[Array], path: list[Array], d_scores: Array) -> None:
+    B, weights = len(d_scores), device.upload(d_scores.astype(gradients[0].dtype))
+    device.launch(kernels.count_paths, B, len(gradients[0]) // B, *path, weights, *gradients)
 
 
 def _totals(scores: Array) -> Array:
@@ -52,20 +69,18 @@ def _totals(scores: Array) -> Array:
     return device.download(scores).sum(axis=1, dtype=np.float64)
 
 
-class _Lattice:
+class Lattice:
     """The forward pass over each conversation, kept for the backward pass."""
 
-    def __init__(self, changes: Indices, bounds: Indices) -> None:
-        self.B, self.steps = len(bounds) - 1, device.upload_indices(changes, bounds)
-
-    def forward(self, emissions: Array, transitions: Array) -> Array:
-        """The log-partitions, (B,)."""
-        self.transitions, self.K = transitions, emissions.shape[1]
+    def __init__(self, emissions: Array, transitions: Array, changes: Indices, bounds: Indices) -> None:
+        emissions, self.transitions = upload(emissions), upload(transitions)
+        self.B, self.K = len(bounds) - 1, emissions.shape[1]
+        self.steps = device.upload_indices(changes, bounds)
         self.kept = [cupy.empty(emissions.shape, emissions.dtype) for _ in ("alpha", "reached")]
         scores = cupy.empty((self.B, 2), emissions.dtype)
-        arrays = emissions, transitions.reshape(-1), *self.steps, *self.kept, scores
+        arrays = emissions, self.transitions.reshape(-1), *self.steps, *self.kept, scores
         device.launch(kernels.forward, self.B, self.K, *arrays)
-        return _totals(scores)
+        self.log_partitions = _totals(scores)
 
     def marginals(self) -> Array:
         """The probability of each label at each step, (T, K), on the device."""
@@ -74,7 +89,7 @@ class _Lattice:
         device.launch(kernels.backward, self.B, self.K, transposed, *self.steps, *self.kept, marginals)
         return marginals
 
-    def gradients(self, d_result: Array) -> tuple[Array, Array]:
+    def backward(self, d_result: Array) -> tuple[Array, Array]:
         """The marginals (T, K) and expected transition counts (C, K, K), weighted by conversation."""
         marginals, G = self.marginals(), self.transitions
         d_emissions, counts = cupy.empty(marginals.shape, G.dtype), cupy.empty((self.B, *G.shape), G.dtype)
@@ -89,19 +104,20 @@ def log_partition(emissions: Array, transitions: Array, changes: Indices, bounds
     """Log of the denominator of Eq. 1."""
     if len(transitions) > FEW_MATRICES:  # `expected_counts` searches the steps once for each matrix
         return cpu.log_partition(_downloaded(emissions), _downloaded(transitions), changes, bounds)
-    return _log_partition(upload(emissions), upload(transitions), _Lattice(changes, bounds))
+    scores = upload(emissions), upload(transitions)
+    return _log_partition(*scores, Lattice(*map(getval, scores), changes, bounds))
 
 
 @primitive
-def _log_partition(emissions: Array, transitions: Array, lattice: _Lattice) -> Array:
-    return lattice.forward(emissions, transitions)
+def _log_partition(emissions: Array, transitions: Array, lattice: Lattice) -> Array:
+    return lattice.log_partitions
 
 
 @backward_of(_log_partition)
-def _log_partition_backward(d_result: Array, emissions: Array, transitions: Array, lattice: _Lattice) -> Any:
+def _log_partition_backward(d_result: Array, emissions: Array, transitions: Array, lattice: Lattice) -> Any:
     """The gradient of the log-partition is the expected counts."""
     check_first_derivative(emissions, transitions)
-    return lattice.gradients(d_result)
+    return lattice.backward(d_result)
 
 
 def log_likelihood(
@@ -115,9 +131,8 @@ def log_likelihood(
 
 def marginals(emissions: Array, transitions: Array, changes: Indices, bounds: Indices) -> tuple[Array, Array]:
     """P(y^t = k | X, Z), (T, K), and the log-partitions."""
-    lattice = _Lattice(changes, bounds)
-    log_partitions = lattice.forward(upload(emissions), upload(transitions))
-    return device.download(lattice.marginals()), log_partitions
+    lattice = Lattice(emissions, transitions, changes, bounds)
+    return device.download(lattice.marginals()), lattice.log_partitions
 
 
 def viterbi(emissions: Array, transitions: Array, changes: Indices, bounds: Indices) -> tuple[Indices, Array]:

@@ -187,7 +187,7 @@ def count_paths(
     """Add each conversation's weight at every score on its path."""
     s = cuda.blockIdx.x
     for t in range(bounds[s] + cuda.threadIdx.x, bounds[s + 1], cuda.blockDim.x):
-        d_emissions[t, labels[t]] = weights[s]
+        d_emissions[t, labels[t]] += weights[s]
         if t + 1 < bounds[s + 1]:
             cuda.atomic.add(d_transitions, (changes[t], labels[t], labels[t + 1]), weights[s])
 

@@ -2,8 +2,12 @@
 
 The steps that the mask keeps are laid end to end, as the rest of this package wants them. Results and
 gradients are then padded again. `minicrf.torch` has checked the shapes, and this checks values.
+
+With the back end "cuda", the emissions are on the GPU, and they and their gradient stay there. Every other
+argument is far smaller, and is always NumPy's.
 """
 
+import operator
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +15,7 @@ from typing import Any
 import numpy as np
 from autograd import make_vjp
 
-from minicrf.crf import cpu
+from minicrf.backends import Backend
 from minicrf.crf.inputs import NotANumberError, check_scores
 from minicrf.util.arrays import Array, Indices, bounds_of
 
@@ -24,7 +28,7 @@ Scored = tuple[Array, Callable[[Array], Any]]
 
 
 class Padded:
-    """A batch of B sequences, padded to T steps. Any of the last five arguments may be None."""
+    """A batch of B sequences, padded to T steps. Any of the last five arrays may be None."""
 
     def __init__(
         self,
@@ -37,7 +41,9 @@ class Padded:
         tags: Array,  # (B, T)
         mask: Array,  # (B, T)
         speakers: Array,  # (B, T)
+        backend: Backend,
     ) -> None:
+        self.backend, self.crf, self.arrays = backend, backend.crf, backend.arrays
         self.B, self.T, self.K = emissions.shape
         self.has_speaker_change, self.per_step = speaker_change is not None, step_transitions is not None
         mask = np.ones((self.B, self.T), bool) if mask is None else _check_mask(mask)
@@ -50,11 +56,11 @@ class Padded:
         _check_parameters(start_transitions=start, end_transitions=end, transitions=transitions)
         self.overflow: NotANumberError | None = None
         self.overflowed = np.zeros(self.B, bool)
-        self.emissions = self._without_overflow(
-            "emissions", self.gather(emissions), self.kept // max(self.T, 1)
-        )
-        self.emissions[self.firsts] += start
-        self.emissions[self.lasts] += end
+        upload = self.arrays.upload
+        steps = emissions.reshape(self.B * self.T, self.K).take(upload(self.kept), axis=0)
+        self.emissions = self._without_overflow("emissions", steps, self.kept // max(self.T, 1))
+        self.emissions[upload(self.firsts)] += upload(start)
+        self.emissions[upload(self.lasts)] += upload(end)
         self.tags = None if tags is None else self._check_tags(self.gather(tags))
 
         self.speaker_changes = np.zeros(max(len(self.kept) - 1, 0), np.int64)
@@ -100,15 +106,14 @@ class Padded:
         if self.tags is None:
             return self.emissions
         allowed = (self.tags[:, None] == np.arange(self.K)) | (self.tags[:, None] < 0)
-        return np.where(allowed, self.emissions, -np.inf)
+        return self.arrays.where(self.arrays.upload(allowed), self.emissions, -np.inf)
 
     def query(self, function: Callable[..., Any], *more: Any) -> Any:
         """The result of one of `minicrf.crf`'s functions, for the steps end to end."""
         if self.overflow:
             raise self.overflow
-        return function(
-            self.restricted_emissions(), self.transitions, self.changes, *more, lengths=self.lengths
-        )
+        scores = self.restricted_emissions(), self.transitions, self.changes
+        return function(*scores, *more, lengths=self.lengths, backend=self.backend)
 
     def differentiate(self, name: str) -> tuple[Array, Callable[[Array], list[Array]]]:
         """Each sequence's log_likelihood, log_partition or entropy (B,), and its backward pass.
@@ -137,33 +142,33 @@ class Padded:
         """Where tags are unknown, Eq. 1's numerator is a sum too: over the paths through those known."""
         assert self.tags is not None
         chain = self.transitions, self.changes, self.bounds
-        every = cpu.Lattice(self.emissions, *chain)
+        every = self.crf.Lattice(self.emissions, *chain)
         self._check_possible(every.log_partitions)
         if self.tags.min() < 0:
             self._check_ignored_tags(self.tags)
-            agreeing = cpu.Lattice(self.restricted_emissions(), *chain)
+            agreeing = self.crf.Lattice(self.restricted_emissions(), *chain)
             numerators = agreeing.log_partitions
 
             def observed_minus_expected(d_result: Array) -> Any:
-                return map(np.subtract, agreeing.backward(d_result), every.backward(d_result))
+                return map(operator.sub, agreeing.backward(d_result), every.backward(d_result))
         else:
-            numerators = cpu.path_score(self.emissions, *chain, self.tags)
+            numerators = self.crf.path_score(self.emissions, *chain, self.tags)
 
             def observed_minus_expected(d_result: Array) -> Any:
                 gradients = every.backward(-d_result)
-                cpu.count_path(*gradients, self.changes, self.bounds, self.tags, d_result)
+                self.crf.count_path(*gradients, self.changes, self.bounds, self.tags, d_result)
                 return gradients
 
         return numerators - every.log_partitions, observed_minus_expected
 
     def _log_partition(self) -> Scored:
-        lattice = cpu.Lattice(self.restricted_emissions(), self.transitions, self.changes, self.bounds)
+        lattice = self.crf.Lattice(self.restricted_emissions(), self.transitions, self.changes, self.bounds)
         self._check_possible(lattice.log_partitions)
         return lattice.log_partitions, lattice.backward
 
     def _entropy(self) -> Scored:
         def entropy(emissions: Array, transitions: Array) -> Array:
-            entropies, log_partitions = cpu.entropy(emissions, transitions, self.changes, self.bounds)
+            entropies, log_partitions = self.crf.entropy(emissions, transitions, self.changes, self.bounds)
             self._check_possible(log_partitions)
             return entropies
 
@@ -177,12 +182,15 @@ class Padded:
 
     def _put_back(self, d_emissions: Array, d_transitions: Array) -> list[Array]:
         """The gradients of the arguments, from those of `self.emissions` and `self.transitions`."""
+        upload, download = self.arrays.upload, self.arrays.download
+        d_padded = self.arrays.zeros((self.B * self.T, self.K), self.emissions.dtype)
+        d_padded[upload(self.kept)], d_transitions = d_emissions, download(d_transitions)
         at_changes = d_transitions[:-1][self.speaker_changes == 1] if self.per_step else d_transitions[1:]
         gradients = [
-            self.scatter(d_emissions, 0),
+            d_padded.reshape(self.B, self.T, self.K),
             d_transitions.sum(axis=0),
-            d_emissions[self.firsts].sum(axis=0),
-            d_emissions[self.lasts].sum(axis=0),
+            download(d_emissions[upload(self.firsts)].sum(axis=0)),
+            download(d_emissions[upload(self.lasts)].sum(axis=0)),
             # With no speakers this is 0. It is not None, which DistributedDataParallel would refuse.
             at_changes.sum(axis=0) if self.has_speaker_change else None,
             self.scatter_moves(d_transitions) if self.per_step else None,
@@ -199,9 +207,9 @@ class Padded:
         except NotANumberError as error:
             if scores.dtype == np.float64:
                 raise
-            self.overflow, is_bad = error, ~(scores < np.inf)
+            self.overflow, is_bad = error, ~self.arrays.download(scores < np.inf)
             self.overflowed[sequences[is_bad.reshape(len(scores), -1).any(axis=1)]] = True
-            return np.where(is_bad, 0, scores)
+            return self.arrays.where(scores < np.inf, scores, 0)
 
     def _check_tags(self, tags: Array) -> Indices:
         tags = tags.astype(np.int64, copy=False)

@@ -24,6 +24,11 @@ def _values(operand: Any) -> Any:
     raise TypeError(f"Expected an array on the device or a number, not {type(operand).__name__}")
 
 
+def _index(index: Any) -> tuple[Any, ...]:
+    parts = index if isinstance(index, tuple) else (index,)
+    return tuple(part if isinstance(part, slice | None) else _values(part) for part in parts)
+
+
 def _operation(function: Any) -> Any:
     return lambda *operands: ndarray(function(*map(_values, operands)))
 
@@ -42,6 +47,7 @@ class ndarray:
         self._values = values = np.asarray(values)
         self.shape, self.dtype, self.flags = values.shape, values.dtype, values.flags
         self.ndim, self.size = values.ndim, values.size
+        self.__dlpack__, self.__dlpack_device__ = values.__dlpack__, values.__dlpack_device__
 
     def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise TypeError("An array on the device is not converted to NumPy implicitly")
@@ -53,8 +59,13 @@ class ndarray:
         return bool(asnumpy(self))
 
     def __getitem__(self, index: Any) -> "ndarray":
-        parts = index if isinstance(index, tuple) else (index,)
-        return ndarray(self._values[tuple(p if isinstance(p, slice | None) else _values(p) for p in parts)])
+        return ndarray(self._values[_index(index)])
+
+    def __setitem__(self, index: Any, values: Any) -> None:
+        self._values[_index(index)] = _values(values)
+
+    def take(self, rows: "ndarray", axis: int) -> "ndarray":
+        return ndarray(self._values.take(_values(rows), axis))
 
     def __iadd__(self, other: Any) -> "ndarray":  # type: ignore[misc]
         self._values += _values(other)
@@ -82,6 +93,11 @@ def asarray(array: Any) -> ndarray:
     if copies is not None:
         copies.append(("in", array))
     return ndarray(np.array(array))
+
+
+def from_dlpack(tensor: Any) -> ndarray:
+    """An array that shares its memory with another library's. Here, that one is on the CPU."""
+    return ndarray(np.from_dlpack(tensor))
 
 
 def asnumpy(array: Any) -> Any:
