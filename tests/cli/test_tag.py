@@ -22,6 +22,7 @@ SAMPLES = Path(__file__).parents[1] / "transcripts/samples"
 PLAIN = SAMPLES / "same/plain.tsv"
 CODE = SAMPLES / "hard/text-that-looks-like-code.csv"
 ADDED = ["act", "act_name", "group", "confidence", "runner_up", "model_act", "row_id", "spoken_order"]
+OF_SOME_MODELS = ["kinds", "model_kinds", "answer_row_id", "answer_confidence"]
 COMMAND = [sys.executable, "-m", "minicrf", "tag"]
 
 
@@ -148,8 +149,9 @@ def test_python_gives_the_same_as_the_command():
 @pytest.mark.parametrize("name", ["other-columns.csv", "blank-speaker-means-same.csv"])
 def test_the_user_s_table_comes_back_as_typed(name):
     header, *body = rows(tag(SAMPLES / "same" / name).stdout)
-    assert header[-8:] == ADDED
-    assert [row[:-8] for row in [header, *body]] == rows((SAMPLES / "same" / name).read_text("utf-8"), ",")
+    theirs = rows((SAMPLES / "same" / name).read_text("utf-8"), ",")
+    assert [column for column in header[len(theirs[0]) :] if column not in OF_SOME_MODELS] == ADDED
+    assert [row[: len(theirs[0])] for row in [header, *body]] == theirs
 
 
 def test_the_user_s_own_act_column_is_kept_beside_ours():

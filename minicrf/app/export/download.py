@@ -73,7 +73,7 @@ def _replaced(transcript: Transcript) -> list[str]:
     """The column of labels, which the page writes anew, and any acts that an earlier page wrote."""
     table = transcript.table
     ours = tagged.our_columns(table.columns)
-    stale = ours.values() if "confidence" in ours else ()
+    stale = [at for name, at in ours.items() if name not in tagged.OF_KINDS] if "confidence" in ours else []
     return [table.columns[at] for at in (tagged.label_column(table), *stale) if at is not None]
 
 

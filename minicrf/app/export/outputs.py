@@ -5,7 +5,6 @@ Only a plain table from another machine leaves doubt, since it has no seal. A co
 """
 
 import logging
-import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -27,10 +26,10 @@ log = logging.getLogger("minicrf")
 
 def without(path: Path, found: list[Path], named: Iterable[Path]) -> list[Path]:
     """The files that were `found`, but for an earlier output at `path` that lay in a `named` folder."""
-    real = os.path.realpath(path)
-    if real in map(os.path.realpath, named) or own_outputs.kind_of(path) is None:
+    real = files.identity(path)
+    if real in map(files.identity, named) or own_outputs.kind_of(path) is None:
         return found
-    return [file for file in found if os.path.realpath(file) != real] or found
+    return [file for file in found if files.identity(file) != real] or found
 
 
 def check(path: Path, inputs: Iterable[Path] = ()) -> None:

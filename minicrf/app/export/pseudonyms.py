@@ -17,13 +17,13 @@ from minicrf.app.export import contacts, names, people
 from minicrf.app.export.key_file import Key
 from minicrf.app.export.name_words import ALSO_WORDS, GENERIC
 from minicrf.app.export.results import Result
-from minicrf.app.transcripts.layout import tagged
+from minicrf.app.transcripts.layout import kinds, tagged
 from minicrf.app.transcripts.layout.speakers import Speakers
 from minicrf.app.transcripts.table import Cell, Table, as_text, is_blank, key
 from minicrf.app.transcripts.transcript import Transcript
 from minicrf.conversation import Conversation
 from minicrf.util.errors import ArgumentError
-from minicrf.util.files import StrPath
+from minicrf.util.files import StrPath, identity
 from minicrf.util.messages import listed
 
 log = logging.getLogger("minicrf")
@@ -51,7 +51,7 @@ def requested(pseudonymise: bool, key_file: StrPath | None, output: StrPath | No
     path = Path(DEFAULT_KEY if key_file is None else key_file)
     if path.suffix.lower() != ".csv":
         raise ArgumentError("The key is a CSV file. End the name of `key_file` in .csv.")
-    if output is not None and Path(output).resolve() == path.resolve():
+    if output is not None and identity(Path(output)) == identity(path):
         raise ArgumentError(f"{path} is the key. Give `output` another name.")
     return Pseudonyms(path)
 
@@ -270,7 +270,7 @@ class Pseudonyms:
             ]
             for own, talk in zip(result.tagged, transcript.conversations, strict=True)
         ]
-        return Result(transcript, conversations)
+        return result._replace(transcript=transcript, tagged=conversations)
 
     def transcript(self, transcript: Transcript) -> Transcript:
         """The transcript with pseudonyms in its conversations, and in all cells but labels and times."""
@@ -323,7 +323,10 @@ class Pseudonyms:
 
 def _other_columns(table: Table) -> list[int]:
     """All but the column of text, and those of labels, acts and times, which must stay as they are."""
-    ours = [*tagged.our_columns(table.columns).values(), *tagged.tag_columns(table).values()]
+    named = tagged.our_columns(table.columns) | tagged.tag_columns(table)
+    ours = [
+        at for name, at in named.items() if name not in tagged.OF_KINDS or kinds.has_only_kinds(table, at)
+    ]
     kept = {*ours, tagged.label_column(table), *map(table.roles.get, ("text", "start", "end"))}
     return [at for at in range(len(table.columns)) if at not in kept]
 

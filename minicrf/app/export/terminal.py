@@ -24,14 +24,14 @@ def show(results: Iterable[Result], several: bool, scheme: Scheme) -> None:
     """Print each conversation as a table. With `several` files, its title names its file."""
     console = _console()
     for result in results:
-        rows = result.corrected(scheme)
+        rows = result.corrected(scheme).tagged
         for conversation, own in zip(result.transcript.conversations, result.transcript.indices, strict=True):
             title = conversation.id
             if several and title != result.transcript.name:
                 title = f"{result.transcript.name}: {title}"
             if several or len(result.tagged) > 1:
                 console.rule(_text(title, "bold"), align="left", style="dim")
-            _show_conversation(console, [rows[row][0] for row in own], _styles(scheme))
+            _show_conversation(console, [rows[row] for row in own], _styles(scheme))
 
 
 def _show_conversation(console: Console, tagged: Sequence[Tagged], styles: dict[str | None, str]) -> None:

@@ -106,7 +106,7 @@ def tag_files(
         if hiding:
             results = hiding.replaced(results)  # it takes in every result before it gives one
         if output is None:
-            tagged = [each for result in results for each, _ in result.corrected(choice.tagger.scheme)]
+            tagged = [each for result in results for each in result.corrected(choice.tagger.scheme).tagged]
         elif (first := next(results, None)) is not None:  # with no result, an older output stays
             _check_codebook(choice.tagger, format)
             shown = hiding.messages(warnings, files) if hiding else warnings

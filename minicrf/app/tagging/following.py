@@ -17,7 +17,7 @@ from minicrf.app.tagging.tagger import Tagger
 from minicrf.app.tagging.units import SegmenterFor
 from minicrf.app.transcripts import following, sources
 from minicrf.app.transcripts.formats.live import LineReader
-from minicrf.app.transcripts.layout.tagged import OURS, UNKNOWN_SPEAKER
+from minicrf.app.transcripts.layout.tagged import IDENTITY, UNKNOWN_SPEAKER
 from minicrf.app.transcripts.table import Options, Row
 from minicrf.app.transcripts.transcript import RowReader, Transcript
 from minicrf.conversation import Tagged, Utterance
@@ -46,7 +46,8 @@ def follow(
         if form == "jsonl":
             lines = results.json_lines(tagged, with_file=False, scheme=tagger.scheme)
         else:
-            header, separator = ["conversation", "speaker", "text", *OURS], "\t" if form == "tsv" else ","
+            ours, separator = results.our_names(tagger.has_kinds, False), "\t" if form == "tsv" else ","
+            header = ["conversation", "speaker", "text", *ours, *IDENTITY]
             lines = delimited.lines(header, _rows(tagged, tagger), separator, guarded=bool(output))
         with outputs.growing(output) if output else nullcontext(sys.stdout.buffer) as file:
             for line in lines:
@@ -104,7 +105,7 @@ class LiveTagger:
             if len(self.streams) > MOST_CONVERSATIONS:
                 del self.streams[next(iter(self.streams))]
             tagged.append([_add(stream, utterance) for utterance in conversation])
-        return Result(transcript, tagged)
+        return Result(transcript, tagged, self.tagger.has_kinds)  # a reply cannot be linked before it comes
 
 
 def _add(stream: Stream, utterance: Utterance) -> Tagged:
@@ -119,14 +120,7 @@ def _rows(tagged: Iterator[Result], tagger: Tagger) -> Iterator[Row]:
     unknown = None  # once anyone has been named, a blank would mean "as above"
     for result in tagged:
         transcript = result.transcript
-        rows = zip(result.corrected(tagger.scheme), transcript.ids, transcript.positions, strict=True)
-        for (row, model_act), id, position in rows:
+        cells = zip(*result.columns(tagger.scheme), transcript.ids, transcript.positions, strict=True)
+        for row, ours in zip(result.in_file_order(), cells, strict=True):
             unknown = UNKNOWN_SPEAKER if row.speaker else unknown
-            yield [
-                row.conversation,
-                row.speaker or unknown,
-                row.text,
-                *results.added(row, model_act),
-                id,
-                position,
-            ]
+            yield [row.conversation, row.speaker or unknown, row.text, *ours]

@@ -8,13 +8,15 @@ import numpy as np
 from minicrf.app.export.results import Result, names_beside
 from minicrf.app.tagging import suitability
 from minicrf.app.transcripts.frames import heading, transcript_of
-from minicrf.app.transcripts.layout.tagged import ADDED, OURS, stale_columns
+from minicrf.app.transcripts.layout.tagged import IDENTITY, stale_columns
 from minicrf.util.errors import ArgumentError
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
     from minicrf.app.tagging.tagger import Tagger
+
+_TYPES = {"confidence": float, "answer_confidence": float, "spoken_order": int}
 
 
 def tag_frame(
@@ -38,17 +40,17 @@ def tag_frame(
         frame, text_column, speaker_column, conversation_column, label_column, role_column
     )
     suitability.check(tagger.pipelines, transcript, any_language, tagger.codebook)
-    result = Result(transcript, list(tagger.tag_many(transcript.conversations, keep_labels=keep_labels)))
-    rows = result.corrected(tagger.scheme)
-    ours = [[getattr(tagged, field) for tagged, _ in rows] for field in ADDED]
-    ours += [[model_act for _, model_act in rows], transcript.ids, transcript.positions]
+    tagged = list(tagger.tag_many(transcript.conversations, keep_labels=keep_labels))
+    result = Result(transcript, tagged, tagger.has_kinds, tagger.has_links)
+    fields = (*result.names, *IDENTITY)
+    ours = [*result.columns(tagger.scheme, exact=True), transcript.ids, transcript.positions]
 
-    header, stale = list(map(heading, frame.columns)), stale_columns(transcript.table)
+    header, stale = list(map(heading, frame.columns)), stale_columns(transcript.table, tagger.has_kinds)
     kept = [at for at in range(len(header)) if at not in stale]
     copy = frame.iloc[:, kept].copy()
     theirs = [*(header[at] for at in kept), *map(heading, frame.index.names)]
-    for field, name, values in zip(OURS, names_beside(theirs, OURS), ours, strict=True):
+    for field, name, values in zip(fields, names_beside(theirs, fields), ours, strict=True):
         column = name if frame.columns.nlevels == 1 else (name, *[""] * (frame.columns.nlevels - 1))
         # An array is set by position. A Series would be matched by index, which may repeat.
-        copy[column] = np.array(values, {"confidence": float, "spoken_order": int}.get(field, object))
+        copy[column] = np.array(values, _TYPES.get(field, object))
     return copy

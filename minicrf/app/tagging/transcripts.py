@@ -69,8 +69,8 @@ def _batches(transcripts: Iterable[Transcript]) -> Iterator[list[Transcript]]:
 def _tag(batch: list[Transcript], tagger: Tagger, keep_labels: bool, bar: tqdm) -> list[Result]:
     conversations = (each for transcript in batch for each in transcript.conversations)
     stream = tagger.tag_many(conversations, keep_labels=keep_labels)
-    results = [Result(transcript, []) for transcript in batch]
-    for transcript, tagged in results:
+    results = [Result(transcript, [], tagger.has_kinds, tagger.has_links) for transcript in batch]
+    for transcript, tagged, *_ in results:
         for conversation in islice(stream, len(transcript.conversations)):
             tagged.append(conversation)
             bar.update(min(len(conversation) / len(transcript.table.rows), bar.total - bar.n))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from minicrf.app.transcripts import limits
-from minicrf.app.transcripts.layout import exports, identity, order, tagged, time_columns
+from minicrf.app.transcripts.layout import exports, identity, kinds, order, tagged, time_columns
 from minicrf.app.transcripts.layout.speakers import Speakers
 from minicrf.app.transcripts.layout.tagged import UNKNOWN_SPEAKER
 from minicrf.app.transcripts.table import Cell, Table, is_blank, key
@@ -84,6 +84,7 @@ class RowReader:
         indices = list(groups.values())
         names = exports.speakers(table, indices)
         speakers, labels = list(map(self._speakers.name, names)), _labels(table)
+        table.warnings += kinds.doubts(table, tagged.our_columns(table.columns))
         roles = tagged.as_labels(table, table.roles.get("role"))
         for group, rows in groups.items():
             so_far = self._so_far[group] = self._so_far.pop(group, _SoFar())  # the latest goes last

@@ -5,13 +5,17 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
+from minicrf.app.transcripts.layout import kinds
 from minicrf.app.transcripts.table import Cell, Row, Table, as_label, as_text, is_blank, key
 from minicrf.schemes import RECOGNISABLE
 from minicrf.schemes.scheme import loose
 
 ADDED = ("act", "act_name", "group", "confidence", "runner_up")
 IDENTITY = ("row_id", "spoken_order")  # by these, labels and the order of speaking survive a spreadsheet
-OURS = (*ADDED, "model_act", *IDENTITY)  # an "act" that differs from "model_act" is a person's
+OF_KINDS = ("kinds", "model_kinds")  # only a model that has kinds adds these
+OF_LINKS = ("answer_row_id", "answer_confidence")  # and only one that has links these
+# An "act" that differs from "model_act" is a person's, as are "kinds" that differ from "model_kinds".
+OURS = (*ADDED, "kinds", "model_act", "model_kinds", *OF_LINKS, *IDENTITY)
 PREFIX = "minicrf_"  # goes before a column of ours whose name the user's table has taken
 SHEET, WARNINGS_SHEET = "Tagged", "Warnings"  # the titles of the sheets that minicrf writes
 UNKNOWN_SPEAKER = "(unknown)"  # written where a blank would mean "as above"
@@ -37,12 +41,27 @@ def our_columns(header: Sequence[str]) -> dict[str, int]:
     indices = {names[at].casefold(): at for at in by_prefixes}
     indices |= {names[at]: at for at in by_prefixes}  # our "group" counts before the user's "Group"
     ours = {name: indices[name] for name in ADDED if indices.get(name, -1) >= indices.get("act", len(header))}
-    newer = {name: indices[name] for name in OURS[len(ADDED) :] if name in indices}
+    newer = {name: indices[name] for name in ("model_act", *IDENTITY) if name in indices}
     if "spoken_order" in newer or (len(newer) == 2 and ours):
-        return (ours if len(ours) > 1 or "model_act" in newer else {}) | newer
+        return (ours if len(ours) > 1 or "model_act" in newer else {}) | newer | _pairs(header, indices)
     if "act_name" in ours or "runner_up" in ours:  # a "row_id" before them is the user's own
-        return ours | {name: at for name, at in newer.items() if at > ours["act"]}
+        newer = {name: at for name, at in newer.items() if at > ours["act"]}
+        return ours | newer | _pairs(header, indices)
     return {}
+
+
+def _pairs(header: Sequence[str], indices: dict[str, int]) -> dict[str, int]:
+    """Where `OF_KINDS` and `OF_LINKS` are, given the `indices` of the header's names without their prefixes.
+
+    A user may well have a column "kinds". So it is ours only beside "model_kinds", with the same prefix.
+    """
+    found = {}
+    for common, rare in OF_KINDS, OF_LINKS[::-1]:
+        if (at := indices.get(rare)) is not None:
+            found[rare] = at
+            if common in indices and header[indices[common]].count(PREFIX) == header[at].count(PREFIX):
+                found[common] = indices[common]
+    return found
 
 
 def is_our_header(header: Sequence[str]) -> bool:
@@ -64,7 +83,12 @@ def tag_columns(table: Table) -> dict[str, int]:
                 ours["confidence"] = indices["confidence"]
             if indices.get("group") == indices["act"] + 1 and "confidence" in ours:
                 ours["group"] = indices["group"]
-    return ours if "act" in ours and ours["act"] not in table.roles.values() else {}
+    if "act" not in ours or ours["act"] in table.roles.values():
+        return {}
+    at = indices.get("kinds", -1)  # if "model_kinds" was deleted, its cells must show what it is
+    if "model_kinds" not in ours and at > ours["act"] and at not in table.roles.values():
+        ours |= {"kinds": at} if any(table.texts(at)) and kinds.has_only_kinds(table, at) else {}
+    return ours
 
 
 def label_column(table: Table) -> int | None:
@@ -151,14 +175,19 @@ def file_column(table: Table) -> int | None:
     return at if are_documents and recur and len(kinds) > 1 else None  # our other columns were deleted
 
 
-def stale_columns(table: Table) -> set[int]:
+def stale_columns(table: Table, with_kinds: bool = False) -> set[int]:
     """The columns that an earlier run added, and that tagging the table again replaces.
 
     Some of our names alone, such as "act" and "act_name", may head the user's own coding. Those stay.
+    So does a column "kinds" that was edited, unless the new table is `with_kinds`, and takes the edits over.
     """
     ours = our_columns(table.columns)
     is_sure = "label" in table.roles or "model_act" in ours or ours.keys() >= set(ADDED)
-    return {at for name, at in ours.items() if is_sure or name in IDENTITY} - set(table.roles.values())
+    stale = {at for name, at in ours.items() if is_sure or name in (*IDENTITY, *OF_KINDS, *OF_LINKS)}
+    stale -= {ours[name] for name in OF_KINDS if name in ours and not kinds.has_only_kinds(table, ours[name])}
+    if not with_kinds and kinds.edits(table, ours):
+        stale.discard(ours["kinds"])
+    return stale - set(table.roles.values())
 
 
 def guard(text: str) -> str:
