@@ -4,7 +4,6 @@ import sys
 import threading
 from functools import partial
 from http.server import ThreadingHTTPServer
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -69,20 +68,6 @@ def private_cache(tmp_path_factory):
     """No test reads or writes the user's own cache."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MINICRF_CACHE", str(tmp_path_factory.mktemp("cache")))
-        yield
-
-
-@pytest.fixture(scope="session", autouse=True)
-def word_vectors_without_gensim():
-    """`benchmarks.gpu` runs the CUDA tests on machines that lack it. Those need only some vectors."""
-    with pytest.MonkeyPatch.context() as patch:
-        if not find_spec("gensim"):
-            import numpy as np
-
-            def by_chance(sentences, words, size):
-                return np.random.default_rng(0).normal(0, 0.3, (len(words), size)).astype(np.float32)
-
-            patch.setattr("minicrf.training.vectors._word2vec", by_chance)
         yield
 
 

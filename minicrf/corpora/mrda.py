@@ -20,7 +20,7 @@ SOURCE = Source(
     url="https://github.com/NathanDuran/MRDA-Corpus/archive/58006b32d4e36ca518e365899924cd56035466a2.zip",
     check=lambda path: load(path),  # GitHub packs such archives afresh, so they have no lasting hash
 )
-LICENCE = "the MRDA corpus's text edition is under GPL-3"
+LICENCE = "GPL-3, from MRDA's text edition, which may bind a model: take it to be for non-commercial use only"
 SCHEME, LABELS = MRDA, MRDA.labels
 UTTERANCES = {"train": 75_067, "valid": 15_383, "test": 15_064}
 

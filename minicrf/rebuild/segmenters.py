@@ -8,7 +8,7 @@ from minicrf.app.segmenting import training
 from minicrf.app.segmenting.learned import LearnedSegmenter
 from minicrf.conversation import Conversation
 from minicrf.corpora.act_sets import with_act_sets
-from minicrf.rebuild.written_talk import with_acts
+from minicrf.rebuild.written_talk import for_networks, with_acts
 
 # For each segmenter, the share of each corpus that an epoch takes.
 SHARES = {
@@ -28,7 +28,9 @@ def built(name: str) -> LearnedSegmenter:
 
 
 def _pieces(corpus: str) -> list[Conversation]:
-    conversations = with_acts() if corpus == "written" else with_act_sets(corpus, "train").conversations
+    conversations = (
+        with_acts(for_networks()) if corpus == "written" else with_act_sets(corpus, "train").conversations
+    )
     return training.in_pieces(conversations)
 
 

@@ -1,6 +1,6 @@
 """The talk in `written/`, which the built-in models learn from. Its README gives the format."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,11 +32,21 @@ def written(split: str) -> dict[str, list[Written]]:
     }
 
 
-def with_acts() -> Iterator[Conversation]:
-    """Every conversation of the files `FOR_NETWORKS`, labelled with its acts."""
-    for name in FOR_NETWORKS:
-        for number, lines in enumerate(read(WRITTEN / f"{name}.txt"), 1):
-            yield Conversation(f"{name} {number}", [Utterance(u.speaker, u.text, label=u.act) for u in lines])
+def for_networks() -> dict[str, list[Written]]:
+    """Every conversation of the files `FOR_NETWORKS`, by its id."""
+    return {
+        f"{name} {number}": conversation
+        for name in FOR_NETWORKS
+        for number, conversation in enumerate(read(WRITTEN / f"{name}.txt"), 1)
+    }
+
+
+def with_acts(talk: Mapping[str, list[Written]]) -> list[Conversation]:
+    """The conversations, labelled with their acts."""
+    return [
+        Conversation(name, [Utterance(u.speaker, u.text, label=u.act) for u in lines])
+        for name, lines in talk.items()
+    ]
 
 
 def read(path: Path) -> Iterator[list[Written]]:

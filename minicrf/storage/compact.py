@@ -21,6 +21,14 @@ from minicrf.util.errors import MinicrfError
 
 A_FOLDER = "an encoder from a folder"
 LARGE = 2**16  # numbers in a matrix; a smaller one would save little
+_NOT_THE_SAME = "its SHA-256 hash is not that of the one that the model was trained with"
+# `save_pretrained` writes the same tokeniser in other bytes. So this gives the `_behaviour` of
+# all-MiniLM-L6-v2's, by the hash of its published file.
+_BEHAVIOURS = {
+    "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037": (
+        "9c8386edc940dc1d11114db95012a7c87100b68d8b622700b499374dcb38ae08"
+    )
+}
 
 
 def scales_of(name: str) -> str:
@@ -69,19 +77,27 @@ def fetched(named: dict[str, str], config: Config, folder: Path | None) -> tuple
     if folder and not folder.is_dir():
         raise MinicrfError(f"There is no folder {folder}. {remedy}")
 
-    def checked(name: str, content: Array) -> Array:
-        if _sha256(content) != named[name]:
-            raise ValueError("its SHA-256 hash is not that of the one that the model was trained with")
-        return content
-
     def tokeniser(path: Path) -> Subwords:
-        return Subwords(checked("subwords", path.read_bytes()), config.positions)
+        definition = path.read_bytes()
+        if _sha256(definition) == named["subwords"]:
+            return Subwords(definition, config.positions)
+        saved_again = Subwords(definition, config.positions)
+        if _behaviour(saved_again) != _BEHAVIOURS.get(named["subwords"]):
+            raise ValueError(_NOT_THE_SAME)
+        return saved_again
 
     def table(path: Path) -> Array:
-        return checked("embeddings", pretrained.word_table(path, len(words)))
+        if _sha256(vectors := pretrained.word_table(path, len(words))) != named["embeddings"]:
+            raise ValueError(_NOT_THE_SAME)
+        return vectors
 
     words = hub.read(folder or repository, "tokenizer.json", tokeniser, remedy)
     return words, hub.read(folder or repository, "model.safetensors", table, remedy)
+
+
+def _behaviour(words: Subwords) -> str:
+    """A hash of the tokeniser's pieces, and of how it splits some awkward text."""
+    return _sha256(repr([words.words, words.encode("Naïve re-runs don't cost £3.50, 東京!")]).encode())
 
 
 def _sha256(content: Array | bytes) -> str:

@@ -12,13 +12,12 @@ from minicrf.conversation import Conversation, Utterance
 from minicrf.model import decoding
 from minicrf.model.batch import Batch
 from minicrf.rebuild.words import with_new_words
-from minicrf.rebuild.written_talk import written
 from minicrf.schemes.swda import ACTS
 from minicrf.schemes.tables import KINDS, read_scheme
 from minicrf.storage.licences import licences
 from minicrf.text import Vocabulary
 from minicrf.training.mixing import mixtures
-from minicrf.training.mixing.labelling import ANY, by_cues, possible_acts, taught
+from minicrf.training.mixing.labelling import ANY, possible_acts, taught
 
 SETS = {"reply": frozenset({"b", "sd"}), "ask": frozenset({"qy"}), "other": ANY}
 
@@ -60,28 +59,6 @@ def test_words_narrow_or_widen_a_set(text, label, expected):
     assert possible_acts(Utterance("A", text, label=label), read_scheme("dailydialog").act_sets) == expected
 
 
-def test_cues_alone_give_acts():
-    rows = [
-        ("So where is it?", "el.inf", "qw"),
-        ("Is it red?", "el.inf", "qy"),
-        ("Yeah.", "inf", "ny"),
-        ("Yeah.", "ass", "aa"),
-        ("Yeah.", "bck", "b"),
-        ("No, too big.", "ass", "ar"),
-        ("We could bend it.", "sug", "ad"),
-        ("It weighs a kilo.", "inf", "sd"),
-        ("Is it red?", "oth", None),
-    ]
-    labelled = by_cues(talk(*(("A", text, label) for text, label, _ in rows)), read_scheme("ami").act_sets)
-    assert [u.label for u in labelled] == [act for _, _, act in rows]
-
-
-def test_the_written_talk_is_well_formed():
-    utterances = [u for conversation in written() for u in conversation]
-    assert len(utterances) > 4000
-    assert all(u.label in ACTS and u.text.strip() and u.speaker in "ABCDE" for u in utterances)
-
-
 def test_a_sample_is_spread_over_the_corpus():
     corpus = [Conversation(str(n), [Utterance("A", "Hi.", label="fp")] * 10) for n in range(100)]
     assert [each.id for each in mixtures.sample(corpus, 40)] == ["24", "49", "74", "99"]
@@ -114,5 +91,5 @@ def test_training_on_several_corpora(corpora, is_open, swda_zip, corpora_read_on
     tagger = minicrf.train(corpora, limit=1, max_epochs=1)
     assert tagger.training["data"] == " + ".join(corpora)
     assert {"qy", "sd"} <= set(tagger.labels) <= set(ACTS)
-    assert ("teacher" not in tagger.training) == is_open
+    assert tagger.training["teacher"] == minicrf.load("open" if is_open else "bundled").training["data"]
     assert ("NC" not in " ".join(licences(tagger.models[0]))) == is_open

@@ -1,6 +1,7 @@
 """The compact form, and the built-in models' names. A tiny model and a Hub on loopback stand in for them."""
 
 import hashlib
+import json
 import os
 import re
 import shutil
@@ -18,10 +19,11 @@ from safetensors.numpy import save
 
 import minicrf
 from minicrf import MinicrfError
-from minicrf.app.tagging.components import LookAhead
+from minicrf.app.tagging.components import Kinds, LookAhead, kinds
 from minicrf.storage import built_in, bundle, compact
 from minicrf.storage.models import load_model, save_model
 from minicrf.training.state import start
+from minicrf.util.hub import REVISIONS
 
 from .. import berts
 
@@ -88,6 +90,8 @@ def shipped(hub, tiny_model, tmp_path, monkeypatch):
         assert CliRunner().invoke(bundle.main, ["whole.npz", str(folder / f"{name}.npz")]).exit_code == 0
         W = model.parameters["emission.W"]
         LookAhead(0 * W, 0 * W[0]).save(folder / f"{name}-look-ahead.npz")
+        weights = {key: np.zeros(each.shape, np.float32) for key, each in kinds.parameters_for(model).items()}
+        Kinds(weights, np.full(9, 0.5, np.float32)).save(folder / f"{name}-kinds.npz")
 
 
 def test_large_matrices_take_a_byte_a_number_and_the_words_none(tiny_model, tiny_bert):
@@ -120,7 +124,7 @@ def test_an_encoder_to_train_is_downloaded_once(hub, toy_data):
 
 
 @pytest.mark.parametrize(
-    ("fault", "cause"), [("refused", "HTTP 404"), ("cut", "broke off, so try again"), ("wrong", "SHA-256")]
+    ("fault", "cause"), [("refused", "HTTP 404"), ("cut", "connection broke off"), ("wrong", "SHA-256")]
 )
 def test_a_failed_download_says_what_to_do_and_the_next_works(hub, fault, cause):
     hub.fault = fault
@@ -133,6 +137,33 @@ def test_a_failed_download_says_what_to_do_and_the_next_works(hub, fault, cause)
         assert damaged == Path(constants.HF_HUB_CACHE, "models--someone--tiny")
         shutil.rmtree(damaged)
     assert minicrf.load("transformer").tag(TALK)[0].act == "qy"
+
+
+def test_offline_the_message_does_not_say_to_try_again(hub, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(MinicrfError, match=r"HF_HUB_OFFLINE forbids a download.\nPut .* a folder") as error:
+        minicrf.load("open")
+    assert "again" not in str(error.value) and not hub.requests
+
+
+def test_a_pinned_revision_is_the_one_downloaded_and_is_then_found_in_the_cache(hub, monkeypatch):
+    monkeypatch.setitem(REVISIONS, "someone/tiny", "1" * 40)
+    minicrf.load("open")
+    assert {path.split("/")[4] for path in hub.requests if "/resolve/" in path} == {"1" * 40}
+    hub.requests.clear()
+    assert minicrf.load("open") and not hub.requests
+
+
+def test_a_tokeniser_that_was_saved_again_is_accepted(tiny_bert, tiny_model, tmp_path, monkeypatch):
+    published = hashlib.sha256(tiny_model.vocabulary.definition).hexdigest()
+    monkeypatch.setitem(compact._BEHAVIOURS, published, compact._behaviour(tiny_model.vocabulary))
+    copy = shutil.copytree(tiny_bert, tmp_path / "copy") / "tokenizer.json"
+    copy.write_text(json.dumps(json.loads(copy.read_bytes()), indent=3))
+    expected = minicrf.load("open", pretrained=tiny_bert).tag(TALK)
+    assert minicrf.load("open", pretrained=copy.parent).tag(TALK) == expected
+    copy.write_text(copy.read_text().replace("tea", "pea"))
+    with pytest.raises(MinicrfError, match="SHA-256"):
+        minicrf.load("open", pretrained=copy.parent)
 
 
 def test_a_folder_takes_the_place_of_the_hub(hub, tiny_bert, monkeypatch):

@@ -8,6 +8,7 @@ from minicrf.app.tagging.pipeline import Pipeline
 from minicrf.app.training.trainer import Trainer
 from minicrf.corpora import module_of
 from minicrf.corpora.download import locate
+from minicrf.storage.built_in import path_of
 from minicrf.storage.models import load_model
 from minicrf.training import loop
 from minicrf.training.state import Data
@@ -32,12 +33,12 @@ def train_on_corpus(trainer: Trainer, name: str, archive: Path | None, limit: in
 
 
 def train_on_mixture(trainer: Trainer, names: Sequence[str], limit: int | None) -> Pipeline:
-    """Train on several corpora, into SwDA's acts. With SwDA among them, the bundled model is the teacher."""
+    """Train on several corpora, into SwDA's acts. The teacher is `bundled` if SwDA is one, or else `open`."""
     from minicrf.training.mixing import mixtures
 
     trainer.check_outputs()
     if "swda" not in names:
-        return _fit(trainer, mixtures.without_teacher(dict.fromkeys(names), limit))
+        return _fit(trainer, mixtures.without_swda(load_model(path_of("open")), names, limit))
     others = dict.fromkeys(name for name in names if name != "swda")
     return _fit(trainer, mixtures.with_teacher(load_model(), others, limit=limit))
 

@@ -15,7 +15,6 @@ import numpy as np
 from minicrf import backends, crf
 from minicrf.app.tagging.components import kinds
 from minicrf.backends import Backend
-from minicrf.conversation import Conversation, Utterance
 from minicrf.model import network
 from minicrf.model.batch import Batch
 from minicrf.model.config import Config
@@ -24,7 +23,7 @@ from minicrf.model.model import Model
 from minicrf.model.weights import Parameters
 from minicrf.rebuild.kinds import talk
 from minicrf.rebuild.kinds.heads import cross_entropy, first_weights
-from minicrf.rebuild.written_talk import written
+from minicrf.rebuild.written_talk import with_acts, written
 from minicrf.schemes.kinds import KINDS
 from minicrf.schemes.swda import SWDA
 from minicrf.storage import archives
@@ -36,7 +35,7 @@ log = logging.getLogger("minicrf")
 
 SIZES = {  # in each epoch, which draws them afresh
     "written": None,
-    "ami-pairs": 18_000,
+    "ami-pairs": 20_000,
     "persuasion": 3000,
     "circa": 7000,
     "sgd": 3500,
@@ -81,8 +80,13 @@ def trained(checkpoint: Path) -> tuple[Model, Parameters]:
     parameters = state.model.parameters
     weights = {name: parameters.pop(name) for name in kinds.parameters_for(state.model)}
     state.model.training.update(settings=asdict(SETTINGS))
-    valid = loop.encode(_with_acts("valid"), state.model)
-    return calibration.calibrated(state.model, valid, backends.named("cpu")), weights
+    return state.model, weights
+
+
+def calibrated(model: Model) -> Model:
+    """The model at the temperature that suits the acts of the written talk's validation split."""
+    valid = loop.encode(with_acts(written("valid")), model)
+    return calibration.calibrated(model, valid, backends.named("cpu"))
 
 
 def loss(
@@ -105,16 +109,10 @@ def _example(piece: talk.Piece, model: Model) -> Batch:
     return replace(talk.encoded(piece, model), labels=np.array(rows, np.float32))
 
 
-def _with_acts(split: str) -> list[Conversation]:
-    return [
-        Conversation(name, [Utterance(u.speaker, u.text, label=u.act) for u in lines])
-        for name, lines in written(split).items()
-    ]
-
-
 def _first_state() -> State:
     name = " + ".join(corpus.removesuffix("-pairs") for corpus in SIZES)
-    data = Data(name=name, labels=SWDA.labels, train=_with_acts("train"), valid=_with_acts("valid"))
+    train, valid = (with_acts(written(split)) for split in ("train", "valid"))
+    data = Data(name=name, labels=SWDA.labels, train=train, valid=valid)
     model = start(data, CONFIG, SETTINGS).model
     pieces = talk.drawn(SIZES, "train", np.random.default_rng([SETTINGS.seed, 0]))
     record = model.training | {"conversations": len(pieces), "utterances": sum(map(len, pieces))}

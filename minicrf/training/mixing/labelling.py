@@ -4,11 +4,9 @@ Summing the likelihood over each set would leave a model free to drift to any on
 kind of talk. So each utterance is first given one: by a cue in its words, or else by a teacher.
 """
 
-import csv
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -25,26 +23,26 @@ ActSets = Mapping[str, Acts]  # for each of a corpus's labels
 ANY = frozenset(ACTS)
 _SOCIAL = {"fa", "fc", "fp", "ft"}
 
-with Path(__file__).with_name("cues.tsv").open(encoding="utf-8", newline="") as _file:
-    _CUES = list(csv.DictReader(_file, delimiter="\t", quoting=csv.QUOTE_NONE))
+# A teacher from SwDA seldom gives these acts, so the words decide. The first cue that fits wins.
+_CUES = {
+    "ft": r"^\W*(?!no\b)(\w+\W+){0,2}"
+    r"(thank you|thank u|thanks(?! to\b)|thankyou|thx|appreciate (it|that|your))\b",
+    "fa": r"^\W*(\w+\W+){0,3}(sorry|apologi[sz]e|apologies|excuse me|forgive me)\b[^?]*$",
+    "fp": r"^\W*(\w+\W+)?(hello|hi|hey there|good (morning|afternoon|evening)|nice to meet you)\b"
+    r"(\W+\w+){0,3}\W*$",
+    "fc": r"^\W*(\w+\W+){0,2}(bye|goodbye|see you|good night|take care|have a (good|nice|great))\b"
+    r"(\W+\w+){0,2}\W*$",
+    "bd": r"^\W*(you're welcome|you are (very )?welcome|no problem|my pleasure)\W*$",
+}
 _ASKS_FOR_ACTION = re.compile(r"\b((can|could|will|would) you(?! like)|why don't|shall we|please)\b", re.I)
-
-
-def cued(utterance: Utterance, acts: Acts, only_sure: bool) -> str | None:
-    """The first act in `cues.tsv` that is among `acts`, and whose labels and pattern fit the utterance."""
-    for cue in _CUES:
-        usable = cue["act"] in acts and (cue["sure"] == "yes" or not only_sure)
-        fits_label = not cue["labels"] or utterance.label in cue["labels"].split()
-        if usable and fits_label and re.search(cue["pattern"], utterance.text, re.IGNORECASE):
-            return cue["act"]
-    return None
 
 
 def possible_acts(utterance: Utterance, act_sets: ActSets) -> Acts:
     """The acts that the utterance may be, going by its label and its words. ANY if they settle nothing."""
     acts, text = act_sets[utterance.label] if utterance.label else ANY, utterance.text
-    if act := cued(utterance, acts, only_sure=True):
-        return frozenset([act])
+    for act, cue in _CUES.items():
+        if act in acts and re.search(cue, text, re.IGNORECASE):
+            return frozenset([act])
     if acts == {"ft"}:  # praise, in a turn of thanks
         return ANY
     if acts <= KINDS["request"] and text.endswith("?") and not _ASKS_FOR_ACTION.search(text):
@@ -52,16 +50,6 @@ def possible_acts(utterance: Utterance, act_sets: ActSets) -> Acts:
     if acts == ANY or acts <= _SOCIAL:
         return acts
     return acts - _SOCIAL  # or a teacher from SwDA takes all that is near a farewell for one
-
-
-def by_cues(conversation: Conversation, act_sets: ActSets) -> Conversation:
-    """Each utterance with the act that the cues give it, or with none. No model has a say."""
-    utterances = []
-    for utterance in conversation:
-        acts = possible_acts(utterance, act_sets)
-        act = cued(utterance, acts, only_sure=acts == ANY)
-        utterances.append(replace(utterance, label=act))
-    return Conversation(conversation.id, utterances)
 
 
 def taught(

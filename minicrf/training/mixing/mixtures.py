@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from itertools import product
 
 from minicrf.conversation import Conversation
 from minicrf.corpora import swda
 from minicrf.corpora.act_sets import with_act_sets
 from minicrf.model.model import Model
 from minicrf.training.loop import pieces
-from minicrf.training.mixing.labelling import by_cues, taught
+from minicrf.training.mixing.labelling import taught
 from minicrf.training.state import Data
 
 log = logging.getLogger("minicrf")
@@ -42,17 +43,15 @@ def with_teacher(
     )
 
 
-def without_teacher(sizes: Sizes, limit: int | None = None) -> Data:
-    """Corpora with the acts that their own labels and the cues give. Only the acts' names come from SwDA."""
+def without_swda(teacher: Model, names: Sequence[str], limit: int | None = None) -> Data:
+    """Corpora with a teacher's acts, in training and in validation. Only the acts' names come from SwDA."""
     splits: dict[str, list[Conversation]] = {"train": [], "valid": []}
-    for name, size in sizes.items():
-        for split, conversations in splits.items():
-            own, act_sets = with_act_sets(name, split)
-            most = size if split == "train" or size is None else size // 10
-            conversations += [by_cues(each, act_sets) for each in sample(own[:limit], most)]
-    found = {u.label for conversations in splits.values() for each in conversations for u in each}
-    labels = [label for label in swda.LABELS if label in found]
-    return Data(name=" + ".join(sizes), labels=labels, train=splits["train"], valid=splits["valid"])
+    for name, (split, conversations) in product(names, splits.items()):
+        log.info("Giving the %s split of %s SwDA's acts.", split, name)
+        own, act_sets = with_act_sets(name, split)
+        conversations += taught(teacher, sample(own[:limit], None), act_sets)
+    train, valid = splits.values()
+    return Data(name=" + ".join(names), labels=swda.LABELS, train=train, valid=valid, teacher=teacher)
 
 
 def sample(
