@@ -11,11 +11,13 @@ import numba
 from numba.core import caching, event
 from numba.core.runtime import rtsys
 
+log = logging.getLogger("minicrf")
+
 # Allow only fused multiply-adds. Plain `fastmath=True` would assume that no score is -inf. It would also
 # reorder sums, and then a freshly compiled kernel rounds differently from one loaded from the cache.
 _FAST_MATH = {"contract"}
 _OPTIONS: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INNER: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+INNER: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -71,27 +73,40 @@ class _CheckedFile(caching.IndexDataCacheFile):
 
 def subroutine(function: Callable[..., Any]) -> Any:
     """A function that only kernels call. It compiles faster, since it needs no wrapper for Python."""
-    return numba.njit(function, **_INNER)
+    return numba.njit(function, **INNER)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """A subroutine that is pasted into its caller, so that a loop around it still vectorises."""
-    return numba.njit(function, forceinline=True, **_INNER)
+    return numba.njit(function, forceinline=True, **INNER)
 
 
 class _CompilationNotice(event.Listener):
-    """Tells the user, once, that the pause is for compiling."""
+    """Tells the user, once, that the pause is for compiling. On a terminal, a line counts the kernels."""
 
-    said, remedy = False, "later runs skip this"
+    remedy = "later runs skip this"
+
+    def __init__(self) -> None:
+        self.count, self.kernel = 0, None  # the one being compiled. Numba's lock allows one at a time
 
     def on_start(self, compilation: Any) -> None:
-        module = compilation.data["dispatcher"].py_func.__module__ or ""  # it may be another library's
-        if not self.said and module.startswith("minicrf."):
-            self.said = True
-            logging.getLogger("minicrf").info("Compiling kernels for this processor; %s.", self.remedy)
+        dispatcher = compilation.data["dispatcher"]
+        module = dispatcher.py_func.__module__ or ""  # it may be another library's
+        if self.kernel is not None or not module.startswith("minicrf."):
+            return
+        from tqdm import tqdm
+
+        if not self.count:
+            log.info("Compiling kernels for this processor; %s.", self.remedy)
+        self.count, self.kernel = self.count + 1, dispatcher
+        text = f"Compiling kernel {self.count}: {module.removeprefix('minicrf.')}.{dispatcher.__name__}"
+        is_quiet = not log.isEnabledFor(logging.INFO)
+        self.line = tqdm(desc=text, bar_format="{desc}", leave=False, disable=is_quiet or None)
 
     def on_end(self, compilation: Any) -> None:
-        pass
+        if compilation.data["dispatcher"] is self.kernel:
+            self.kernel = None
+            self.line.close()
 
 
 event.register("numba:compile", _CompilationNotice())

@@ -9,6 +9,7 @@ from numba import types
 from numba.extending import overload
 
 from minicrf.backends.cpu import integers, matmul
+from minicrf.backends.cpu.jit import INNER
 from minicrf.util.arrays import Array
 
 
@@ -30,13 +31,11 @@ def _functions_for(b: Any) -> tuple[Any, Any]:
     return integers.multiply, integers.allocate_product
 
 
-@overload(multiply, strict=False)
+@overload(multiply, INNER, strict=False)
 def _multiply(out: Any, a: Any, start: Any, stop: Any, b: Any, reverse: Any) -> Any:
-    chosen = _functions_for(b)[0]
-    return lambda out, a, start, stop, b, reverse: chosen(out, a, start, stop, b, reverse)
+    return _functions_for(b)[0].py_func  # not a call to it, which would compile its tiles once more
 
 
-@overload(allocate_product, strict=False)
+@overload(allocate_product, INNER, strict=False)
 def _allocate_product(rows: Any, b: Any) -> Any:
-    chosen = _functions_for(b)[1]
-    return lambda rows, b: chosen(rows, b)
+    return _functions_for(b)[1].py_func
