@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 
 from minicrf.text.spelling import respell
 from minicrf.text.tokeniser import tokenise
@@ -57,7 +58,8 @@ class Vocabulary:
         try:
             return list(map(self._ids.__getitem__, tokens)) or [0]
         except KeyError:
-            return [row for token in tokens for row in self.rows(token)] or [0]
+            rows = ([row] if (row := self._ids.get(token)) else self.rows(token) for token in tokens)
+            return list(chain.from_iterable(rows)) or [0]
 
     def unknown_share(self, texts: Iterable[str]) -> tuple[float, int]:
         """The share of the texts' words that are unknown even when respelled, and the number of words."""

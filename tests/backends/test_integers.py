@@ -20,6 +20,7 @@ from minicrf.backends.cpu import integer_tile, integers, matmul, rows
 from minicrf.backends.cpu.activations import exp
 from minicrf.backends.cpu.jit import kernel
 from minicrf.backends.cpu.target import has, uses_sdot
+from minicrf.lstm import cpu, int8
 from minicrf.storage.models import BUNDLED
 from minicrf.transformer import Block, Weights
 
@@ -103,6 +104,15 @@ def test_the_layers_stay_near_the_reference(monkeypatch):
     )
     for ours, theirs in zip(found, expected, strict=True):
         assert 1e-5 < np.abs(ours - theirs).max() / np.abs(theirs).max() < 0.03
+
+
+@needs_int8
+def test_repeated_inputs_change_nothing():
+    x, lstms = draw(4, 128), [(draw(128, 256, seed=n), draw(64, 256, seed=n), draw(256)) for n in range(2)]
+    x = np.vstack([x, x[::-1], x[:, ::-1], x[:1, ::-1]])  # a row's reverse has the same checksum
+    steps = np.arange(len(x))[::-1], np.array([8, 5])
+    assert len(int8._distinct(x)[0]) == 9
+    assert_array_equal(int8.bilstm(x, *lstms, *steps), cpu.bilstm(x, *lstms, *steps, int8._PRODUCTS))
 
 
 def test_sixteen_bits_keep_the_gradient():
