@@ -29,6 +29,8 @@ class Scheme:
     roles: Mapping[str, frozenset[str]] = field(default_factory=dict)  # who may use a label, if not anyone
     act_sets: Mapping[str, frozenset[str]] = field(default_factory=dict)  # the SwDA acts that a label may be
     merged: Mapping[str, str] = field(default_factory=dict)  # other codes, and the label that each counts as
+    # In a codebook that names kinds: the code for each act that it names, and then for each "kind:NAME".
+    rules: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def plain(cls, labels: Sequence[str]) -> "Scheme":

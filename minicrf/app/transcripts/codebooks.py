@@ -7,12 +7,11 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from minicrf.app.transcripts import frames, grids
+from minicrf.app.transcripts import codebook_acts, frames, grids
 from minicrf.app.transcripts.formats import refi_codes
 from minicrf.app.transcripts.layout.columns import TITLE_ROWS
 from minicrf.app.transcripts.table import Row, as_label, as_text, is_blank, key
-from minicrf.schemes import SWDA, Act, Scheme
-from minicrf.schemes.codebook import THE_REST
+from minicrf.schemes import Act, Scheme
 from minicrf.schemes.scheme import as_role, loose
 from minicrf.util.errors import MinicrfError
 from minicrf.util.messages import listed, printable, quoted
@@ -64,11 +63,13 @@ def from_rows(grid: Sequence[Row], name: str) -> Scheme:
             )
             for code, entry in own.items()
         }
-        act_sets = _act_sets(entries, merged)
+        act_sets, rules = codebook_acts.read(entries, merged)
     except MinicrfError as error:
         raise MinicrfError(f"{name}: {error}") from error
     merged |= {entries[code]["name"]: into for code, into in merged.items() if "name" in entries[code]}
-    book = Scheme("your codebook", {}, roles=_roles(entries, merged), act_sets=act_sets, merged=merged)
+    book = Scheme(
+        "your codebook", {}, roles=_roles(entries, merged), act_sets=act_sets, merged=merged, rules=rules
+    )
     return book.with_acts(acts, {})
 
 
@@ -157,25 +158,3 @@ def _roles(entries: Mapping[str, Entry], merged: Mapping[str, str]) -> dict[str,
         own = {as_role(role) for role in typed if role.strip()}
         roles.setdefault(merged.get(code, code), set()).update(own or ([] if code in merged else ["any"]))
     return {code: frozenset(own) for code, own in roles.items() if own and not own & _ANYONE}
-
-
-def _act_sets(entries: Mapping[str, Entry], merged: Mapping[str, str]) -> dict[str, frozenset[str]]:
-    """The built-in acts that each code stands for. One that is named counts before one of a named group."""
-    owners: dict[tuple[bool, str], str] = {}  # by whether the act was named by itself, and the act
-    for code, entry in entries.items():
-        for part in filter(None, map(str.strip, re.split(r"[,;|\n]", entry.get("acts", "")))):
-            is_one = SWDA.spell(part) in SWDA.acts
-            for word in [part] if is_one else part.split():
-                act, group = SWDA.spell(word), loose(word).removesuffix("s")
-                is_named = act in SWDA.acts or word == THE_REST
-                acts = [act] if is_named else [a.label for a in SWDA.acts.values() if a.group == group]
-                if not acts:
-                    raise MinicrfError(
-                        f"row {entry['row']} has {quoted(word)} among its acts, which is no act or group. "
-                        "`minicrf labels` lists them."
-                    )
-                for act in acts:
-                    if (other := owners.setdefault((is_named, act), code)) != code:
-                        raise MinicrfError(f"{quoted(word)} goes to both {listed([other, code])}. Keep one.")
-    owner = {act: merged.get(code, code) for (_, act), code in sorted(owners.items())}
-    return {code: frozenset(act for act in owner if owner[act] == code) for code in owner.values()}
