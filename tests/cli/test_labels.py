@@ -5,6 +5,7 @@ from click.testing import CliRunner
 from minicrf.cli import main
 
 from minicrf.app.export import terminal
+from minicrf.schemes.kinds import KINDS
 from minicrf.schemes.swda import ACTS, SWDA
 
 
@@ -17,7 +18,19 @@ def test_piped_it_is_a_table_of_every_act():
         "group": "question",
         "description": "Asks something that yes or no would answer",
         "example": "Did you bring the tickets?",
+        "kind": "question",
     }
+
+
+def test_the_kinds_are_listed_with_their_meanings_and_hard_cases(capsys, monkeypatch):
+    listed = CliRunner().invoke(main, ["labels", "--kinds"]).stdout
+    rows = list(csv.DictReader(listed.splitlines(), delimiter="\t"))
+    assert [tuple(row.values())[:3] for row in rows] == [kind[:3] for kind in KINDS.values()]
+    assert rows[4]["acts"] == "nn ar ng arp_nd"
+    monkeypatch.setenv("COLUMNS", "200")
+    terminal.show_kinds()
+    shown = capsys.readouterr().out
+    assert all(kind.meaning in shown and kind.hard_cases in shown for kind in KINDS.values())
 
 
 def test_a_terminal_shows_every_example(capsys, monkeypatch):

@@ -6,7 +6,7 @@ Everything is in the markup, so the page reads without scripts. Only filters, co
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from markupsafe import Markup
 
@@ -19,8 +19,22 @@ from minicrf.app.transcripts.transcript import Transcript
 from minicrf.conversation import Tagged
 from minicrf.schemes import Act, Scheme, scheme_of
 from minicrf.schemes.codebook import allowed_codes
+from minicrf.schemes.kinds import KINDS
 
 Mixes = dict[str | None, Counter[Act]]  # how often each speaker used each act
+
+
+class _Link(NamedTuple):
+    """The other end of a link between a question, request or offer and its reply."""
+
+    number: int  # its row on the page, from 1
+    speaker: str | None
+
+
+class _Links(NamedTuple):
+    number: int  # the row's own
+    reply: _Link | None
+    replies_to: list[_Link]
 
 
 def pieces(
@@ -64,6 +78,8 @@ def pieces(
             sides=sides,
             everyone=everyone,
             uncoded=talk.uncoded,
+            kinds=list(KINDS.values()) if talk.has_kinds else [],
+            has_links=talk.has_links,
             mentioned=talk.runners_up | everyone.keys(),
             conversations=(Markup(spool.read(length)) for length in talk.lengths),
             labelling=labelling,
@@ -87,6 +103,7 @@ class _Talk:
         self.mixes: Mixes = defaultdict(Counter)
         self.runners_up: set[Act] = set()  # those that are shown
         self.uncoded = 0  # rows with text and no act
+        self.has_kinds = self.has_links = False
         # For each conversation: its file and name, the length of its markup, and its acts.
         self.sources: list[tuple[str, str]] = []
         self.lengths: list[int] = []
@@ -97,14 +114,16 @@ class _Talk:
         self.files.append(transcript.name)
         self.sources += names.sources_of(transcript)
         as_before = []
-        for rows, tagged in zip(read_back(transcript), result.tagged, strict=True):
-            self._add_conversation(tagged)
+        self.has_kinds, self.has_links = result.has_kinds, result.has_links
+        conversations = read_back(transcript, fresh=result.tagged, codebook=self.labelling.codes)
+        for rows, tagged in zip(conversations, result.tagged, strict=True):
+            self._add_conversation(rows, tagged)
             self._add_to_labelling(rows, tagged)
             as_before += [(r.utterance.speaker, r.utterance.text, r.label and spell(r.label)) for r in rows]
         self.old_keys.add_file(as_before)
         return transcript
 
-    def _add_conversation(self, tagged: Sequence[Tagged]) -> None:
+    def _add_conversation(self, rows: Sequence[TaggedRow], tagged: Sequence[Tagged]) -> None:
         acts, mixes = self._scheme.acts, defaultdict[str | None, Counter[Act]](Counter)
         for each in tagged:
             self.speakers.setdefault(each.speaker, len(self.speakers))
@@ -118,7 +137,8 @@ class _Talk:
             self.mixes[speaker] += mix
         self._totals.append(sum(mixes.values(), Counter()))
         bars = [bar for bar, _ in _bars(mixes, self.groups)]
-        self.lengths.append(self._spool.write(self._macros.conversation(tagged, bars, self.speakers)))
+        shown = list(zip(tagged, rows, _links(rows, first=len(self.labelling.ids) + 1), strict=True))
+        self.lengths.append(self._spool.write(self._macros.conversation(shown, bars, self.speakers)))
 
     def _add_to_labelling(self, rows: Sequence[TaggedRow], tagged: Sequence[Tagged]) -> None:
         allowed = allowed_codes(self.labelling.codes, [row.utterance for row in rows])
@@ -139,6 +159,16 @@ class _Talk:
             for (name, _), mix in mixes.items()
         ]
         return "file" if len(files) > 1 else "conversation", bars
+
+
+def _links(rows: Sequence[TaggedRow], first: int) -> list[_Links]:
+    """The links of each row of a conversation, whose first row has that number on the page."""
+    ends = {row.id: _Link(number, row.utterance.speaker) for number, row in enumerate(rows, first)}
+    links = [_Links(ends[row.id].number, ends[row.answer] if row.answer else None, []) for row in rows]
+    for row, own in zip(rows, links, strict=True):
+        if own.reply:
+            links[own.reply.number - first].replies_to.append(ends[row.id])
+    return links
 
 
 def _bars(mixes: Mixes, groups: list[str]) -> list[tuple[Bar, list[Slice]]]:

@@ -1,4 +1,4 @@
-"""A REFI-QDA project (.qdpx) for NVivo, MAXQDA or ATLAS.ti. Each utterance has its act and its speaker."""
+"""A REFI-QDA project (.qdpx) for NVivo, MAXQDA or ATLAS.ti. Each utterance has its act, kinds and speaker."""
 
 import uuid
 import zipfile
@@ -11,9 +11,9 @@ from minicrf.app.export import names
 from minicrf.app.export.results import Coded, Result
 from minicrf.app.export.templating import COLOURS
 from minicrf.app.export.xml_text import valid, xml_of
-from minicrf.app.transcripts.formats.refi_codes import CONFIDENCE, LABEL, MODEL_USER, SPEAKERS
+from minicrf.app.transcripts.formats.refi_codes import CONFIDENCE, KINDS, LABEL, MODEL_USER, SPEAKERS
 from minicrf.app.transcripts.layout.tagged import UNKNOWN_SPEAKER
-from minicrf.schemes import Act, Scheme
+from minicrf.schemes import Act, Scheme, kinds
 from minicrf.version import __version__
 
 _NAMESPACE = "urn:QDA-XML:project:1.0"
@@ -25,15 +25,16 @@ def write(
 ) -> None:
     """Write a text for each conversation. The codes are the `scheme`'s acts, and those of the `codebook`."""
     acts = {**scheme.acts, **(codebook.acts if codebook else {})}
-    speakers: dict[str, None] = {}
+    speakers, has_kinds = dict[str, None](), False
     files, origins, sources = [], [], Element("Sources")
     with zipfile.ZipFile(file, "w") as archive:
         for result in results:
+            has_kinds |= result.has_kinds
             files.append(result.transcript.name)
             origins += names.sources_of(result.transcript)
             for rows in result.coded(scheme, codebook):
-                speakers |= {each.speaker or UNKNOWN_SPEAKER: None for each, _, _ in rows}
-                acts |= {own: Act(own, own) for _, _, own in rows if own and own not in acts}
+                speakers |= {row.tagged.speaker or UNKNOWN_SPEAKER: None for row in rows}
+                acts |= {own: Act(own, own) for row in rows if (own := row.label) and own not in acts}
                 source, text = _source(rows, len(sources))
                 sources.append(source)
                 _add(archive, f"sources/{source.get('guid')}.txt", text.encode())
@@ -46,7 +47,7 @@ def write(
         users = SubElement(project, "Users")
         for user in (MODEL_USER, _PERSON):
             SubElement(users, "User", guid=_guid("user", user), name=user)
-        SubElement(project, "CodeBook").append(_codes(acts.values(), speakers))
+        SubElement(project, "CodeBook").append(_codes(acts.values(), speakers, has_kinds))
         project.append(sources)
         about = f'The codings by the user "{MODEL_USER}" are predictions of the model'
         SubElement(project, "Description").text = f"{about} {names.short_model(model)}."
@@ -75,37 +76,38 @@ def _source(rows: list[Coded], number: int) -> tuple[Element, str]:
             valid(f"{' '.join(each.speaker.split())}: " if each.speaker else ""),
             valid(" ".join(each.text.split())),
         )
-        for each, _, _ in rows
+        for each, *_ in rows
     ]
     text = "".join(f"{name}{said}\n" for name, said in lines)
     guid, position = _guid("source", number, text), 0
     source = Element("TextSource", guid=guid, plainTextPath=f"internal://{guid}.txt")
-    for (each, model_act, own), (name, said) in zip(rows, lines, strict=True):
+    for (each, model_act, own, found, guessed), (name, said) in zip(rows, lines, strict=True):
         start, end = position + len(name), position + len(name) + len(said)
         selection = SubElement(source, "PlainTextSelection", guid=_guid(guid, start))
         selection.attrib |= {"startPosition": str(start), "endPosition": str(end)}
         if model_act and each.confidence is not None:
             SubElement(selection, "Description").text = f"{CONFIDENCE}{each.confidence:.3f}"
         speaker = each.speaker or UNKNOWN_SPEAKER
-        for user, kind, code in (
+        for user, sort, code in (
             (MODEL_USER, "act", model_act),
             (_PERSON, "act", own),
             (MODEL_USER, "speaker", speaker),
+            *((MODEL_USER if name in (guessed or ()) else _PERSON, "kind", name) for name in found or ()),
         ):
             if code:
-                coding = SubElement(selection, "Coding", guid=_guid(guid, start, user, kind))
+                coding = SubElement(selection, "Coding", guid=_guid(guid, start, user, sort, code))
                 coding.set("creatingUser", _guid("user", user))
-                SubElement(coding, "CodeRef", targetGUID=_guid(kind, code))
+                SubElement(coding, "CodeRef", targetGUID=_guid(sort, code))
         position = end + 1
     return source, text
 
 
-def _codes(acts: Iterable[Act], speakers: Iterable[str]) -> Element:
-    """The acts under their groups, and the speakers under a heading of their own."""
+def _codes(acts: Iterable[Act], speakers: Iterable[str], has_kinds: bool) -> Element:
+    """The acts under their groups. Any kinds, and the speakers, are under headings of their own."""
 
-    def code(parent: Element, kind: str, key: str, name: str, description: str = "") -> Element:
-        is_codable = "true" if kind in ("act", "speaker") else "false"
-        element = SubElement(parent, "Code", guid=_guid(kind, key), name=name, isCodable=is_codable)
+    def code(parent: Element, sort: str, key: str, name: str, description: str = "") -> Element:
+        is_codable = "true" if sort in ("act", "kind", "speaker") else "false"
+        element = SubElement(parent, "Code", guid=_guid(sort, key), name=name, isCodable=is_codable)
         if description:
             SubElement(element, "Description").text = description
         return element
@@ -118,6 +120,10 @@ def _codes(acts: Iterable[Act], speakers: Iterable[str]) -> Element:
         parent = groups.get(act.group or "", root)
         element = code(parent, "act", act.label, act.name, f"{act.description}\n{LABEL}{act.label}".strip())
         element.set("color", parent.get("color") or next(colours))
+    if has_kinds:
+        heading = code(root, "heading", "kinds", "Kinds", KINDS)
+        for kind in kinds.KINDS.values():
+            code(heading, "kind", kind.name, kind.name, f"{kind.meaning}. {kind.hard_cases}.")
     heading = code(root, "heading", "speakers", "Speakers", SPEAKERS)
     for speaker in speakers:
         code(heading, "speaker", speaker, speaker)

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from minicrf.app.transcripts.layout import kinds
 from minicrf.app.transcripts.layout import tagged as tagged_tables
+from minicrf.app.transcripts.layout.kinds import Kinds
 from minicrf.app.transcripts.layout.tagged import (
     ADDED,
     IDENTITY,
@@ -33,8 +34,15 @@ UNSURE = 0.5  # a confidence below this is marked for the reader
 _THEIRS = "input_"  # goes before a user's column whose name is one of JSON Lines' fixed keys
 _MOST_PREFIXED = 3  # columns of one name; later ones get their numbers, or the keys would grow and grow
 
-# An utterance, the act that the model gave it, and any label that a person did.
-Coded = tuple[Tagged, str | None, str | None]
+
+class Coded(NamedTuple):
+    """An utterance, with what the model and a person said of it."""
+
+    tagged: Tagged
+    model_act: str | None
+    label: str | None
+    kinds: Kinds | None  # those that count
+    model_kinds: Kinds | None  # which differ only if a person typed others
 
 
 class Corrected(NamedTuple):
@@ -42,7 +50,7 @@ class Corrected(NamedTuple):
 
     tagged: list[Tagged]
     model_acts: list[str | None]  # None where the act is a person's, so it stays theirs if the model agrees
-    model_kinds: list[kinds.Kinds | None]  # fitted to a person's act, but without the kinds that they typed
+    model_kinds: list[Kinds | None]  # fitted to a person's act, but without the kinds that they typed
 
 
 def our_names(has_kinds: bool, has_links: bool) -> tuple[str, ...]:
@@ -120,16 +128,20 @@ class Result(NamedTuple):
 
     def coded(self, scheme: Scheme, codebook: Scheme | None = None) -> Iterator[list[Coded]]:
         """For each conversation, the utterances that have any text, with their acts and labels."""
-        table, (rows, model_acts, _) = self.transcript.table, self.corrected(scheme)
+        table, (rows, model_acts, model_kinds) = self.transcript.table, self.corrected(scheme)
         typed = tagged_tables.labels(table, tagged_tables.label_column(table), {})
+        acts_of = kinds.acts_of_labels(typed, codebook)
+
+        def coded(row: int) -> Coded:
+            each, model_act, guessed = rows[row], model_acts[row], model_kinds[row]
+            label = typed[row] if model_act else each.act
+            if guessed is not None and model_act and label not in (None, model_act):
+                guessed = corrected_kinds(guessed, acts_of[str(label)])
+            own = guessed if each.kinds == model_kinds[row] else each.kinds
+            return Coded(each, model_act, label and (codebook or scheme).spell(label), own, guessed)
+
         for indices in self.transcript.indices:
-            coded = []
-            for index in indices:
-                each, model_act = rows[index], model_acts[index]
-                label = typed[index] if model_act else each.act
-                if each.text.strip():
-                    coded.append((each, model_act, label and (codebook or scheme).spell(label)))
-            yield coded
+            yield [coded(row) for row in indices if rows[row].text.strip()]
 
 
 def _unused(name: str, taken: Collection[str], prefix: str) -> str:
@@ -185,14 +197,12 @@ def tagged_table(
 ) -> tuple[list[str], Iterator[Row]]:
     """The header and the rows that `minicrf tag` writes. `scheme` gives corrected acts their names."""
     first = next(results := iter(results))
-    parts = (
-        (each.transcript, list(zip(*each.columns(scheme), strict=True))) for each in chain([first], results)
-    )
+    parts = ((each.transcript, zip(*each.columns(scheme), strict=True)) for each in chain([first], results))
     return table_with(parts, first.names, several)
 
 
 def table_with(
-    parts: Iterable[tuple[Transcript, Sequence[Row]]], names: Sequence[str], several: bool
+    parts: Iterable[tuple[Transcript, Iterable[Row]]], names: Sequence[str], several: bool
 ) -> tuple[list[str], Iterator[Row]]:
     """The header and rows of one table: the user's columns, then those of these `names`, then `IDENTITY`.
 
@@ -209,7 +219,7 @@ def table_with(
 
 
 def _table_of_many(
-    parts: Iterable[tuple[Transcript, Sequence[Row]]], added: Sequence[str]
+    parts: Iterable[tuple[Transcript, Iterable[Row]]], added: Sequence[str]
 ) -> tuple[list[str], Iterator[Row]]:
     """`table_with`, for several files. The header is known only after the last, so the rows wait on disk."""
     spool = tempfile.TemporaryFile()  # noqa: SIM115  (`rows` closes it)

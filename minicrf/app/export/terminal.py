@@ -1,4 +1,4 @@
-"""Tagged conversations, and the list of acts, as coloured tables on a terminal."""
+"""Tagged conversations, and the lists of kinds and acts, as coloured tables on a terminal."""
 
 import io
 import sys
@@ -13,6 +13,7 @@ from rich.text import Text
 from minicrf.app.export.results import UNSURE, Result
 from minicrf.conversation import Tagged
 from minicrf.schemes import Scheme
+from minicrf.schemes.kinds import KINDS
 from minicrf.util.messages import percent, printable
 
 # Groups take these in turn, as do the labels of a scheme that has no groups.
@@ -45,6 +46,7 @@ def _show_conversation(console: Console, tagged: Sequence[Tagged], styles: dict[
             cells = {
                 "speaker": _text(each.speaker, "bold"),
                 "text": _text(" ".join(each.text.split())),
+                "kinds": _text(" ".join(each.kinds or ()), "bold"),
                 "act": _text(each.act, style),
                 "name": _text(each.act_name, style),
             }
@@ -63,10 +65,15 @@ def _widths(tagged: Sequence[Tagged], screen: int) -> dict[str, int]:
     widths = {
         "speaker": widest("speaker", (each.speaker for each in tagged), screen // 6),
         "text": widest("text", (each.text[:200] for each in tagged), 100),
+        "kinds": widest("kinds", (" ".join(each.kinds or ()) for each in tagged), max(screen // 8, 8)),
         "act": widest("act", (each.act for each in tagged), 12),
         "name": widest("name", (each.act_name for each in tagged), screen // 3),
         "conf.": 5,
     }
+    if all(each.kinds is None for each in tagged):
+        del widths["kinds"]
+    elif screen < 100:  # so that the text keeps its room
+        widths["name"] = min(widths["name"], max(screen // 5, 12))
     if all(each.act_name == each.act for each in tagged):  # a user's own labels have no other name
         widths["act"] = widest("act", (each.act for each in tagged), screen // 3)
         del widths["name"]
@@ -75,9 +82,24 @@ def _widths(tagged: Sequence[Tagged], screen: int) -> dict[str, int]:
     return widths
 
 
+def show_kinds() -> None:
+    """Print the kinds, each with its meaning and its hard cases."""
+    console = _console()
+    console.print(Text.assemble(("Kinds", "bold underline"), ": an utterance may have several, or none"))
+    table = Table(Column(width=8), Column(), box=None, show_header=False)
+    for kind in KINDS.values():
+        table.add_row(
+            _text(kind.name, "bold"), Text.assemble(f"{kind.meaning}.\n", (f"{kind.hard_cases}.", "italic"))
+        )
+    console.print(table, "")
+
+
 def show_acts(scheme: Scheme) -> None:
     """Print the scheme's acts, group by group, each with its description and example."""
     console, styles = _console(), _styles(scheme)
+    console.print(
+        Text.assemble(("Acts", "bold underline"), ": an utterance has one. These are their groups\n")
+    )
     for group, meaning in scheme.groups.items():
         console.print(Text.assemble((group, f"bold {styles[group]}"), f": {meaning}"))
         columns = Column(width=8), Column(width=min(28, console.width // 3), overflow="fold"), Column()

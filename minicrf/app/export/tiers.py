@@ -1,4 +1,4 @@
-"""A tagged conversation as tiers, for ELAN (.eaf) or Praat (.TextGrid): three for each speaker."""
+"""A tagged conversation as tiers, for ELAN (.eaf) or Praat (.TextGrid). Each speaker has their own."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent
 
 from minicrf.app.export.results import Coded, Result
 from minicrf.app.export.xml_text import xml_of
-from minicrf.app.transcripts.layout.tagged import UNKNOWN_SPEAKER
+from minicrf.app.transcripts.layout.tagged import OF_KINDS, UNKNOWN_SPEAKER
 from minicrf.app.transcripts.layout.tiers import OWN_TIERS
 from minicrf.conversation import Tagged
 from minicrf.schemes import Scheme
@@ -24,7 +24,7 @@ _LATEST_MS = 2**32 - 1  # that ELAN's schema allows: 49 days
 class Interval(NamedTuple):
     start: int  # milliseconds
     end: int
-    values: tuple[str, str, str]  # for each of OWN_TIERS
+    values: dict[str, str]  # by tier: each of OWN_TIERS, and of OF_KINDS if the model has kinds
 
 
 def write(file: BinaryIO, results: Iterable[Result], form: str, scheme: Scheme) -> None:
@@ -35,28 +35,31 @@ def write(file: BinaryIO, results: Iterable[Result], form: str, scheme: Scheme) 
             "A file of tiers holds one conversation, not several. Tag each alone, or write a table."
         )
     [rows] = result.coded(scheme)
-    speakers = _by_speaker(rows, printable(result.transcript.name))
+    speakers = _by_speaker(rows, result.has_kinds, printable(result.transcript.name))
     file.write(_elan(speakers, scheme) if form == "eaf" else _textgrid(speakers).encode(errors="replace"))
     file.flush()
 
 
-def _by_speaker(rows: Sequence[Coded], name: str) -> dict[str, list[Interval]]:
+def _by_speaker(rows: Sequence[Coded], has_kinds: bool, name: str) -> dict[str, list[Interval]]:
     """Each speaker's intervals, in order. None overlaps the next, as both programs require.
 
     A person's label goes in the tier of acts, and reads back as theirs because the model's tier differs from
     it. `name` is the file's, for messages.
     """
-    times = _times([each for each, _, _ in rows], name)
+    times = _times([row.tagged for row in rows], name)
     speakers: dict[str, list[Interval]] = {}
     in_order = sorted(zip(rows, times, strict=True), key=lambda pair: pair[1][0])
-    for (each, model_act, label), (start, end) in in_order:
+    for (each, model_act, label, *kinds), (start, end) in in_order:
         own = speakers.setdefault(each.speaker or UNKNOWN_SPEAKER, [])
         if own:
             start = max(start, own[-1].start + 1)
             own[-1] = own[-1]._replace(end=min(own[-1].end, start))
-        values = each.text.strip(), label or model_act or "", (model_act != label and model_act) or ""
+        acts = label or model_act or "", (model_act != label and model_act) or ""
+        values = dict(zip(OWN_TIERS, (each.text.strip(), *acts), strict=True))
+        if has_kinds:
+            values |= {tier: " ".join(found or ()) for tier, found in zip(OF_KINDS, kinds, strict=True)}
         own.append(Interval(start, max(end, start + 1), values))
-    given = {(_milliseconds(each.start), _milliseconds(each.end)) for each, _, _ in rows}
+    given = {(_milliseconds(each.start), _milliseconds(each.end)) for each, *_ in rows}
     if estimated := sum(interval[:2] not in given for own in speakers.values() for interval in own):
         log.info(
             "%s: the times of %s are estimates, since they shared a time or lacked one.",
@@ -99,7 +102,7 @@ def _times(utterances: Sequence[Tagged], name: str) -> Iterator[tuple[int, int]]
 def _elan(speakers: dict[str, list[Interval]], scheme: Scheme) -> bytes:
     """The tiers in ELAN's format, EAF 3.0.
 
-    The tiers of acts depend on those of utterances, and have a vocabulary, which ELAN shows as a menu.
+    The other tiers depend on those of utterances. Acts have a vocabulary, which ELAN shows as a menu.
     """
     document = Element("ANNOTATION_DOCUMENT", AUTHOR="minicrf", DATE="1970-01-01T00:00:00Z")
     document.attrib |= {
@@ -117,23 +120,25 @@ def _elan(speakers: dict[str, list[Interval]], scheme: Scheme) -> bytes:
     for number, (time, is_start, at) in enumerate(sorted(edges), 1):
         slots[at, is_start] = f"ts{number}"
         SubElement(order, "TIME_SLOT", TIME_SLOT_ID=f"ts{number}", TIME_VALUE=str(time))
-    labels = dict.fromkeys([*scheme.acts, *(act for each in every for act in each.values[1:] if act)])
+    used = (act for each in every for tier in OWN_TIERS[1:] if (act := each.values[tier]))
+    labels = dict.fromkeys([*scheme.acts, *used])
     entries = {label: f"act{number}" for number, label in enumerate(labels, 1)}
 
     ids, first = count(len(every) + 1), 0
     for speaker, own in speakers.items():
-        for level, kind in enumerate(OWN_TIERS):
-            tier = SubElement(document, "TIER", TIER_ID=f"{kind}@{speaker}", PARTICIPANT=speaker)
-            tier.set("LINGUISTIC_TYPE_REF", "act" if level else "utterance")
+        for level, name in enumerate(own[0].values):
+            tier = SubElement(document, "TIER", TIER_ID=f"{name}@{speaker}", PARTICIPANT=speaker)
+            tier.set("LINGUISTIC_TYPE_REF", name.removeprefix("model_"))
             if level:
                 tier.set("PARENT_REF", f"{OWN_TIERS[0]}@{speaker}")
-            for at, value in enumerate((each.values[level] for each in own), first):
+            for at, value in enumerate((each.values[name] for each in own), first):
                 if not level:
                     tag, number = "ALIGNABLE_ANNOTATION", at + 1
                     links = {"TIME_SLOT_REF1": slots[at, True], "TIME_SLOT_REF2": slots[at, False]}
                 elif value:
                     tag, number = "REF_ANNOTATION", next(ids)
-                    links = {"ANNOTATION_REF": f"a{at + 1}", "CVE_REF": entries[value]}
+                    links = {"ANNOTATION_REF": f"a{at + 1}"}
+                    links |= {} if name in OF_KINDS else {"CVE_REF": entries[value]}
                 else:
                     continue
                 annotation = SubElement(
@@ -142,17 +147,20 @@ def _elan(speakers: dict[str, list[Interval]], scheme: Scheme) -> bytes:
                 SubElement(annotation, "ANNOTATION_VALUE").text = value
         first += len(own)
     SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId").text = str(next(ids) - 1)
-    _declare_types(document, entries, scheme)
+    _declare_types(document, entries, scheme, has_kinds="kinds" in every[0].values)
     indent(document)
     return xml_of(document)
 
 
-def _declare_types(document: Element, entries: dict[str, str], scheme: Scheme) -> None:
-    """The two types of tier, and the vocabulary of acts. `entries` has each label's id in it."""
+def _declare_types(document: Element, entries: dict[str, str], scheme: Scheme, has_kinds: bool) -> None:
+    """The types of tier, and the vocabulary of acts. `entries` has each label's id in it."""
     association = "Symbolic_Association"
     SubElement(document, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID="utterance", TIME_ALIGNABLE="true")
     acts = SubElement(document, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID="act", TIME_ALIGNABLE="false")
     acts.attrib |= {"CONSTRAINTS": association, "CONTROLLED_VOCABULARY_REF": "acts"}
+    if has_kinds:
+        kinds = SubElement(document, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID="kinds", TIME_ALIGNABLE="false")
+        kinds.set("CONSTRAINTS", association)
     SubElement(document, "LANGUAGE", LANG_ID="und", LANG_LABEL="undetermined (und)")
     SubElement(document, "CONSTRAINT", STEREOTYPE=association, DESCRIPTION="One annotation for each parent")
     vocabulary = SubElement(document, "CONTROLLED_VOCABULARY", CV_ID="acts")
@@ -174,18 +182,18 @@ def _textgrid(speakers: dict[str, list[Interval]]) -> str:
         return [f"{'    ' * depth}xmin = {start / 1000}", f"{'    ' * depth}xmax = {end / 1000}"]
 
     lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", *span(0, last, 0)]
-    lines += ["tiers? <exists>", f"size = {len(OWN_TIERS) * len(speakers)}", "item []:"]
+    lines += ["tiers? <exists>", f"size = {sum(len(own[0].values) for own in speakers.values())}", "item []:"]
     numbers = count(1)
     for speaker, own in speakers.items():
         edges = sorted({0, last, *(time for each in own for time in each[:2])})
         by_start = {each.start: each.values for each in own}
-        for level, kind in enumerate(OWN_TIERS):
+        for name in own[0].values:
             lines += [f"    item [{next(numbers)}]:", '        class = "IntervalTier"']
-            lines += [f"        name = {string(f'{kind}@{speaker}')}", *span(0, last, 2)]
+            lines += [f"        name = {string(f'{name}@{speaker}')}", *span(0, last, 2)]
             lines.append(f"        intervals: size = {len(edges) - 1}")
             for number, (start, end) in enumerate(pairwise(edges), 1):
                 lines += [f"        intervals [{number}]:", *span(start, end, 3)]
                 lines.append(
-                    f"            text = {string(by_start[start][level] if start in by_start else '')}"
+                    f"            text = {string(by_start[start][name] if start in by_start else '')}"
                 )
     return "\n".join(lines) + "\n"

@@ -88,8 +88,8 @@ def _stored(
 ) -> Iterator[list[tuple[Any, ...]]]:
     """For each conversation, the fields of each `TaggedRow` from `act` on, as the table has them."""
     table, nothing = transcript.table, [None] * len(acts)
-    names, groups, runners_up = (
-        tagged.as_labels(table, ours.get(name)) for name in ("act_name", "group", "runner_up")
+    coded, names, groups, runners_up = (
+        tagged.as_labels(table, ours.get(name)) for name in ("act", "act_name", "group", "runner_up")
     )
     sure = list(map(_confidence, table.texts(ours.get("confidence"))))
     at = ours.get("model_kinds", ours.get("kinds"))
@@ -98,7 +98,7 @@ def _stored(
     for indices in transcript.indices:
         # An act of some kind always brings that kind. If none did, this was pasted in from an older table.
         has_kinds = any(found[r] for r in indices) or not any(acts[r] in KIND_OF_ACT for r in indices)
-        own = (found[r] if has_kinds and (found[r] or acts[r] or names[r]) else None for r in indices)
+        own = (found[r] if has_kinds and (found[r] or coded[r]) else None for r in indices)
         yield [
             (acts[r], names[r], groups[r], sure[r] if acts[r] else None, runners_up[r], each, each, *links[r])
             for r, each in zip(indices, own, strict=True)

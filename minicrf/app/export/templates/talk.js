@@ -1,5 +1,5 @@
-// The page of tagged talk: filters that live in the address, and a row in its context.
-const FILTERS = ["search", "conversation", "speaker", "act", "confidence"];
+// The page of tagged talk: filters that live in the address, a row in its context, and links to replies.
+const FILTERS = ["search", "conversation", "speaker", "kind", "reply", "act", "confidence"].filter($); // not every model has kinds and links
 const NEAR = 50; // shown rows on each side of the reader's place, which are laid out at once
 const AT_ONCE = 2000; // rows to hide or show between two drawings of the page
 const AROUND = 4; // neighbours on each side of a row, at first
@@ -13,11 +13,12 @@ sections.forEach((section, conversation) => {
     const list = { element, conversation, shown: element.children.length, stale: new Set() };
     lists.push(list);
     for (const item of element.children) {
-      const { speaker, act, group, confidence } = item.dataset;
+      const { speaker, act, group, confidence, reply } = item.dataset;
+      const kinds = item.dataset.kinds?.split(" ") ?? [];
       const text = fold(item.children[1].textContent);
       item.at = rows.length;
       const isSpoken = item.children.length > 2; // a row with no text has no act and no button
-      rows.push({ item, list, conversation, speaker, act, group, confidence: +confidence, text, isSpoken, isShown: true });
+      rows.push({ item, list, conversation, speaker, kinds, reply, act, group, confidence: +confidence, text, isSpoken, isShown: true });
     }
   }
 });
@@ -25,9 +26,10 @@ const total = rows.filter((row) => row.isSpoken).length;
 let shown = rows;
 
 function filter() {
-  const [search, conversation, speaker, act, confidence] = FILTERS.map((id) => $(id).value.trim());
+  const chosen = Object.fromEntries(FILTERS.map((id) => [id, $(id).value.trim()]));
+  const { search, conversation, speaker, kind, reply, act, confidence } = chosen;
   const words = search && new RegExp(fold(search).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/ +/g, " +"));
-  const [kind, name] = act.split(/:(.*)/s); // "act" or "group"
+  const [field, name] = act.split(/:(.*)/s); // "act" or "group"
   const before = lists.map((list) => list.shown);
   for (const list of lists) list.shown = 0;
   shown = [];
@@ -35,7 +37,9 @@ function filter() {
     const passes =
       (!conversation || row.conversation === +conversation) &&
       (!speaker || row.speaker === speaker) &&
-      (!act || row[kind] === name) &&
+      (!kind || row.kinds.includes(kind)) &&
+      (!reply || row.reply === reply) &&
+      (!act || row[field] === name) &&
       (!confidence || row.confidence < +confidence) &&
       (!words || words.test(row.text));
     if (passes !== row.isShown) row.list.stale.add(row);
@@ -176,7 +180,17 @@ function followAddress() {
 // Copies of the rows round row `at`, whatever the filters, as far as its conversation goes.
 function copiesAround(at, before, after) {
   const around = rows.slice(Math.max(at - before, 0), at + after + 1).filter((row) => row.conversation === rows[at].conversation);
-  return around.map((row) => Object.assign(row.item.cloneNode(true), { hidden: false }));
+  const copies = around.map((row) => Object.assign(row.item.cloneNode(true), { hidden: false }));
+  for (const copy of copies) copy.removeAttribute("id");
+  return copies;
+}
+
+// Goes to the row at `hash` in the whole talk. The browser's Back returns to `item`, with the filters.
+function leaveFor(hash, item) {
+  dialog.close();
+  history.replaceState(null, "", address(item));
+  history.pushState({ isFromFilter: !$("clear").hidden }, "", hash);
+  followAddress();
 }
 
 function showContext(item, opener) {
@@ -187,12 +201,7 @@ function showContext(item, opener) {
     reach += AROUND;
     list.replaceChildren(...copiesAround(item.at, reach, reach));
   };
-  const readOn = () => {
-    dialog.close();
-    history.replaceState(null, "", address(item));
-    history.pushState({ isFromFilter: !$("clear").hidden }, "", `#row=${item.at + 1}`);
-    followAddress();
-  };
+  const readOn = () => leaveFor(`#row=${item.at + 1}`, item);
   mark(item);
   widen();
   const buttons = [make("button", { onclick: widen }, "More context"), make("button", { onclick: readOn }, "Read on from here")];
@@ -210,6 +219,12 @@ $("clear").addEventListener("click", () => {
 });
 $("back").addEventListener("click", () => history.back());
 $("talk").addEventListener("click", ({ target }) => target.matches(".context") && showContext(target.closest("li"), target));
+document.addEventListener("click", (event) => {
+  const link = event.target.closest(".reply a");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  leaveFor(link.hash, link.closest("#talk li") ?? document.querySelector("#talk [aria-current]"));
+});
 addEventListener("popstate", followAddress);
 addEventListener("beforeprint", () => catchUp(Infinity));
 addEventListener("beforeunload", rememberPlace);

@@ -19,12 +19,14 @@ from minicrf.app.transcripts.formats.refi_codes import (
 )
 from minicrf.app.transcripts.formats.refi_rows import Coding, by_word, cells_of, own_units, units_of
 from minicrf.app.transcripts.layout import columns
+from minicrf.app.transcripts.layout.tagged import OF_KINDS
 from minicrf.app.transcripts.sources import Source
 from minicrf.app.transcripts.table import Row, Table
 from minicrf.util.errors import MinicrfError
 from minicrf.util.messages import counted, listed, quoted
 
 _HEADER = ["conversation", "speaker", "text", "label", "codes", "act", "act_name", "group", "confidence"]
+_HEADER += OF_KINDS
 _WORD = re.compile(r"\S+")
 
 
@@ -54,7 +56,9 @@ def records(source: Source) -> Table:
             continue
         names[name] += 1
         text, words, codings = _coded_words(text, document, codes, users)
-        coders |= dict.fromkeys(each.coder for each in codings if each.coder != MODEL_USER)
+        coders |= dict.fromkeys(
+            each.coder for each in codings if each.coder != MODEL_USER and not each.code.is_kind
+        )
         covering = by_word(codings, len(words))
         try:
             if not (units := own_units(codings, words)):
@@ -70,8 +74,9 @@ def records(source: Source) -> Table:
 
     if warnings and not rows:
         raise MinicrfError(f"{warnings[0]}.")
-    act = _HEADER.index("act")
-    width = len(_HEADER) if any(row[act] for row in rows) else act  # only minicrf's projects have acts
+    act, has_kinds = _HEADER.index("act"), any(code.is_kind for code in codes.values())
+    width = len(_HEADER) if has_kinds else _HEADER.index("kinds")
+    width = width if any(row[act] for row in rows) else act  # only minicrf's projects have acts
     table = columns.with_roles(
         "REFI-QDA project", _HEADER[:width], [row[:width] for row in rows], source.options
     )

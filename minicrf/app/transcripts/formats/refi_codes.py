@@ -11,12 +11,14 @@ from minicrf.app.transcripts.failures import about_file
 from minicrf.app.transcripts.formats import markup
 from minicrf.app.transcripts.sources import Source
 from minicrf.app.transcripts.table import Options, Row
+from minicrf.schemes import kinds
 from minicrf.schemes.scheme import loose
 from minicrf.util.errors import MinicrfError
 
 # What marks minicrf's own work in a project. Other programs keep users and descriptions, but not ids.
 MODEL_USER = "minicrf"
 SPEAKERS = "Who said each utterance. minicrf finds the utterances by these codes."
+KINDS = "What each utterance does. It may have several of these codes, or none."
 LABEL = "Label in minicrf: "
 CONFIDENCE = "Confidence: "
 
@@ -28,6 +30,7 @@ class Code(NamedTuple):
     meaning: str
     is_codable: bool
     is_speaker: bool
+    is_kind: bool
 
 
 def codebook_rows(path: Path) -> list[Row]:
@@ -35,7 +38,7 @@ def codebook_rows(path: Path) -> list[Row]:
     with about_file(str(path)):
         source = Source(sources.load(path), Options())
         codes = codes_of(project_of(source) if source.is_zip else _parse(source.data)).values()
-    usable = [code for code in codes if code.is_codable and not code.is_speaker]
+    usable = [code for code in codes if code.is_codable and not (code.is_speaker or code.is_kind)]
     return [["code", "name", "group", "meaning"], *(code[:4] for code in usable)]
 
 
@@ -71,20 +74,26 @@ def codes_of(root: Element) -> dict[str, Code]:
             yield from paths(child, [*above, child])
 
     every = [path for codes in root.iter("Codes") for path in paths(codes, [])]
-    is_speaker = [path[0].findtext("Description", "").strip() == SPEAKERS for path in every]
-    counts = Counter(loose(path[-1].get("name", "")) for path in every)
+    headings = [path[0].findtext("Description", "").strip() for path in every]
+    counts = Counter(
+        loose(path[-1].get("name", ""))
+        for path, heading in zip(every, headings, strict=True)
+        if heading != KINDS
+    )
     codes, taken = {}, Counter[str]()
-    for path, speaks in zip(every, is_speaker, strict=True):
+    for path, heading in zip(every, headings, strict=True):
+        speaks = heading == SPEAKERS
+        is_kind = heading == KINDS and loose(path[-1].get("name", "")) in kinds.KINDS
         element, names = path[-1], [each.get("name", "").strip() for each in path]
         meaning, _, label = element.findtext("Description", "").partition(LABEL)
-        name = names[-1] if speaks or label or counts[loose(names[-1])] == 1 else " > ".join(names)
+        name = names[-1] if speaks or is_kind or label or counts[loose(names[-1])] <= 1 else " > ".join(names)
         label = label.strip() or name or "unnamed"
         is_codable = element.get("isCodable", "true").strip() not in ("false", "0")
-        if is_codable and not speaks:  # a group may have the name of one of its codes
+        if is_codable and not (speaks or is_kind):  # a group may have the name of one of its codes
             taken[loose(label)] += 1
             label += f" ({taken[loose(label)]})" if taken[loose(label)] > 1 else ""
         group = names[0] if len(path) > 1 or element.find("Code") is not None else None
         codes[guid(element) or label] = Code(
-            label, name, group, " ".join(meaning.split()), is_codable, speaks
+            label, name, group, " ".join(meaning.split()), is_codable, speaks, is_kind
         )
     return codes

@@ -10,6 +10,8 @@ from minicrf.app.transcripts import limits
 from minicrf.app.transcripts.formats.refi_codes import MODEL_USER, Code
 from minicrf.app.transcripts.layout.tagged import UNKNOWN_SPEAKER
 from minicrf.app.transcripts.table import Row, Table, as_text
+from minicrf.schemes.corrected_kinds import in_order
+from minicrf.schemes.scheme import loose
 from minicrf.text import sentences
 from minicrf.util.errors import MinicrfError
 
@@ -102,13 +104,14 @@ def _located(wanted: list[str], keys: list[str], position: int) -> list[int]:
 
 
 def cells_of(unit: Unit, covering: list[list[Coding]]) -> Row:
-    """A row's label; all the codes that people gave it; and the model's act, name, group and confidence.
+    """A row's label; all that people coded it with; the model's act, name, group and confidence; and kinds.
 
     The label is the code of the shortest coding that covers most of the row, unless another is as short.
     """
     counts = Counter(coding for index in unit.words for coding in covering[index])
-    people = [coding for coding in counts if coding.coder != MODEL_USER]
+    people = [coding for coding in counts if coding.coder != MODEL_USER and not coding.code.is_kind]
     covers = [coding for coding, count in counts.items() if count > len(unit.words) / 2]
+    kinds, covers = ([each for each in covers if each.code.is_kind == wanted] for wanted in (True, False))
     lengths = {coding: coding.last - coding.first for coding in covers if coding.coder != MODEL_USER}
     labels = {coding.code.label for coding, length in lengths.items() if length == min(lengths.values())}
     guess = next((coding for coding in covers if coding.coder == MODEL_USER), None)
@@ -116,4 +119,6 @@ def cells_of(unit: Unit, covering: list[list[Coding]]) -> Row:
         labels.pop() if len(labels) == 1 else None,
         "; ".join(dict.fromkeys(coding.code.label for coding in people)) or None,
         *([guess.code.label, guess.code.name, guess.code.group, guess.confidence] if guess else [None] * 4),
+        " ".join(in_order({loose(each.code.name) for each in kinds})),
+        " ".join(in_order({loose(each.code.name) for each in kinds if each.coder == MODEL_USER})),
     ]
