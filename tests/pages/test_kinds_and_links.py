@@ -27,7 +27,7 @@ def test_kinds_and_replies_are_shown_and_filtered(page, path):
         "No reply (80%)",
         "↑ Replies to Ana",
         "↓ Possible reply from Ben (40%)",
-        "↑ Replies to Ana",
+        "↑ May reply to Ana",
     ]
     assert not page.too_wide() and not page.nameless()
     for name, value, found in [

@@ -29,6 +29,7 @@ class _Link(NamedTuple):
 
     number: int  # its row on the page, from 1
     speaker: str | None
+    is_doubtful: bool
 
 
 class _Links(NamedTuple):
@@ -163,11 +164,13 @@ class _Talk:
 
 def _links(rows: Sequence[TaggedRow], first: int) -> list[_Links]:
     """The links of each row of a conversation, whose first row has that number on the page."""
-    ends = {row.id: _Link(number, row.utterance.speaker) for number, row in enumerate(rows, first)}
-    links = [_Links(ends[row.id].number, ends[row.answer] if row.answer else None, []) for row in rows]
-    for row, own in zip(rows, links, strict=True):
-        if own.reply:
-            links[own.reply.number - first].replies_to.append(ends[row.id])
+    links = [_Links(number, None, []) for number in range(first, first + len(rows))]
+    indices = {row.id: at for at, row in enumerate(rows)}
+    for at, row in enumerate(rows):
+        if row.answer:
+            to, is_doubtful = indices[row.answer], (row.answer_confidence or 0) < UNSURE
+            links[at] = links[at]._replace(reply=_Link(first + to, rows[to].utterance.speaker, is_doubtful))
+            links[to].replies_to.append(_Link(first + at, row.utterance.speaker, is_doubtful))
     return links
 
 

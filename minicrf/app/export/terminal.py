@@ -38,7 +38,10 @@ def show(results: Iterable[Result], several: bool, scheme: Scheme) -> None:
 def _show_conversation(console: Console, tagged: Sequence[Tagged], styles: dict[str | None, str]) -> None:
     widths = _widths(tagged, console.width)
     for first in range(0, len(tagged), _ROWS_AT_ONCE):
-        columns = [Column(name, width=width, overflow="fold") for name, width in widths.items()]
+        columns = [
+            Column(name, width=width, overflow="ellipsis" if name == "name" else "fold")
+            for name, width in widths.items()
+        ]
         columns[-1].justify = "right"
         table = Table(*columns, box=None, pad_edge=False, show_header=first == 0, header_style="underline")
         for each in tagged[first : first + _ROWS_AT_ONCE]:
@@ -65,7 +68,7 @@ def _widths(tagged: Sequence[Tagged], screen: int) -> dict[str, int]:
     widths = {
         "speaker": widest("speaker", (each.speaker for each in tagged), screen // 6),
         "text": widest("text", (each.text[:200] for each in tagged), 100),
-        "kinds": widest("kinds", (" ".join(each.kinds or ()) for each in tagged), max(screen // 8, 8)),
+        "kinds": widest("kinds", (" ".join(each.kinds or ()) for each in tagged), 8 if screen < 100 else 17),
         "act": widest("act", (each.act for each in tagged), 12),
         "name": widest("name", (each.act_name for each in tagged), screen // 3),
         "conf.": 5,
@@ -73,7 +76,7 @@ def _widths(tagged: Sequence[Tagged], screen: int) -> dict[str, int]:
     if all(each.kinds is None for each in tagged):
         del widths["kinds"]
     elif screen < 100:  # so that the text keeps its room
-        widths["name"] = min(widths["name"], max(screen // 5, 12))
+        widths["name"] = min(widths["name"], screen // 4 + 1)
     if all(each.act_name == each.act for each in tagged):  # a user's own labels have no other name
         widths["act"] = widest("act", (each.act for each in tagged), screen // 3)
         del widths["name"]
