@@ -3,11 +3,17 @@
 import logging
 import time
 from collections.abc import Iterator
+from itertools import chain
 
 import click
+import numpy as np
 
 import minicrf
 from minicrf.corpora import swda
+from minicrf.corpora.act_sets import with_act_sets
+from minicrf.evaluation.kinds import calibration_errors
+from minicrf.rebuild.written_talk import with_acts, written
+from minicrf.schemes.kinds import KINDS
 from minicrf.storage import built_in
 
 CORPORA = ("mrda", "maptask", "swda", "ami", "dailydialog", "persuasion")  # the first two teach no model
@@ -39,6 +45,24 @@ def figures(name: str, corpora: tuple[str, ...], split: str) -> Iterator[tuple[s
         yield f"**`{corpus}`: mean F1**", f"**{100 * kinds['mean_f1']:.1f}**"
         for kind, own in kinds["scores"].items():
             yield f"{kind} ({own['utterances']:,})", f"{100 * own['f1']:.1f}"
+        if corpus == "mrda" and tagger.has_kinds:
+            truth = with_act_sets(corpus, split)
+            errors = calibration_errors(truth, tagger.tag_many(truth.conversations))
+            yield f"calibration errors: {', '.join(errors)}", ", ".join(f"{e:.3f}" for e in errors.values())
+    if tagger.has_kinds:
+        yield from on_written_talk(tagger)
+
+
+def on_written_talk(tagger: minicrf.Tagger) -> Iterator[tuple[str, str]]:
+    """F1 for all nine kinds on the written talk's validation split, which alone labels them all."""
+    talk = written("valid")
+    true = np.array([[kind in u.kinds for kind in KINDS] for each in talk.values() for u in each])
+    tagged = chain.from_iterable(tagger.tag_many(with_acts(talk)))
+    found = np.array([[kind in (result.kinds or ()) for kind in KINDS] for result in tagged])
+    f1 = 200 * (true & found).sum(axis=0) / (true.sum(axis=0) + found.sum(axis=0))
+    yield "**Written talk: mean F1**", f"**{f1.mean():.1f}**"
+    for kind, count, own in zip(KINDS, true.sum(axis=0), f1, strict=True):
+        yield f"{kind} ({count:,})", f"{own:.1f}"
 
 
 @click.command()

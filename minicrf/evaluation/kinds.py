@@ -5,7 +5,7 @@ utterance is left out of that kind's score. The kinds and the sets of acts are i
 A model's answer is its `kinds`, if it gives them, and otherwise the kind of its act.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from minicrf.conversation import Tagged
 from minicrf.corpora.act_sets import Mapped
 from minicrf.evaluation.intervals import Estimate, bootstrap
-from minicrf.evaluation.metrics import share
+from minicrf.evaluation.metrics import calibration_error, share
 from minicrf.schemes.tables import KINDS
 from minicrf.util.arrays import Array, Indices
 
@@ -35,17 +35,42 @@ class Counts(NamedTuple):
 
 def count(truth: Mapped, tagged: Iterable[Sequence[Tagged]]) -> Counts:
     """The counts for `tagged` against the `truth`, in each conversation that has a label."""
+    columns = []
+    for true, settled, results in _labelled(truth, tagged):
+        predicted = settled & np.array(list(map(_found, results)))
+        columns.append(np.sum([true, predicted, true & predicted, ~settled], axis=1))
+    return Counts(*np.stack(columns, axis=-1))
+
+
+def calibration_errors(truth: Mapped, tagged: Iterable[Sequence[Tagged]]) -> dict[str, float]:
+    """The expected calibration error of each kind's probability, for a model that gives kinds."""
+    parts = [
+        (true, settled, np.array([_probabilities(result.kind_probabilities or {}) for result in results]))
+        for true, settled, results in _labelled(truth, tagged)
+    ]
+    true, settled, p = (np.concatenate(each).T for each in zip(*parts, strict=True))  # each (kinds, T)
+    return {
+        kind: calibration_error(p[k, settled[k]], true[k, settled[k]])
+        for k, kind in enumerate(KINDS)
+        if true[k].sum() >= FEWEST_UTTERANCES
+    }
+
+
+def _labelled(
+    truth: Mapped, tagged: Iterable[Sequence[Tagged]]
+) -> Iterator[tuple[Array, Array, list[Tagged]]]:
+    """Each conversation's labelled utterances: which kinds are true and which settled, and their results."""
     inside = {label: [acts <= kind for kind in KINDS.values()] for label, acts in truth.act_sets.items()}
     outside = {label: [not acts & kind for kind in KINDS.values()] for label, acts in truth.act_sets.items()}
-    columns = []
     for conversation, results in zip(truth.conversations, tagged, strict=True):
-        rows = [(u.label, r) for u, r in zip(conversation, results, strict=True) if u.label and r.act]
-        if rows:
+        if rows := [(u.label, r) for u, r in zip(conversation, results, strict=True) if u.label and r.act]:
             true = np.array([inside[label] for label, _ in rows])  # (T, kinds)
-            settled = true | np.array([outside[label] for label, _ in rows])
-            predicted = settled & np.array([_found(result) for _, result in rows])
-            columns.append(np.sum([true, predicted, true & predicted, ~settled], axis=1))
-    return Counts(*np.stack(columns, axis=-1))
+            yield true, true | np.array([outside[label] for label, _ in rows]), [result for _, result in rows]
+
+
+def _probabilities(own: Mapping[str, float]) -> list[float]:
+    either = 1 - (1 - own["request"]) * (1 - own["offer"])
+    return [either if kind == "request" else own[kind] for kind in KINDS]
 
 
 def _found(result: Tagged) -> list[bool]:

@@ -17,6 +17,7 @@ from autograd.extend import defvjp, primitive
 
 from minicrf import backends
 from minicrf.app.tagging.components.component import Activations, Component
+from minicrf.backends import Backend
 from minicrf.model.batch import Batch
 from minicrf.model.encoders import encoder_for
 from minicrf.model.model import Model
@@ -41,11 +42,11 @@ def parameters_for(model: Model) -> dict[str, Parameter]:
     }
 
 
-def logits(weights: Parameters, u: Array, v: Array, batch: Batch) -> Array:
+def logits(weights: Parameters, u: Array, v: Array, batch: Batch, backend: Backend | str = "cpu") -> Array:
     """The log-odds of each kind, (T, 9), from the utterance embeddings u and the BiLSTM's states v."""
 
     def linear(x: Array, name: str) -> Array:
-        return backends.named("cpu").linear(x, weights[f"kinds/{name}.W"], weights[f"kinds/{name}.b"])
+        return backends.named(backend).linear(x, weights[f"kinds/{name}.W"], weights[f"kinds/{name}.b"])
 
     words = _sum_rows(weights["kinds/words"], buckets(batch), 2 * batch.utterance_lengths)
     hidden = linear(u, "utterance") + linear(v, "context") + words
@@ -87,7 +88,9 @@ class Kinds(Component):
     def probabilities(self, seen: Activations) -> Array:
         """The calibrated probability of each kind, (T, 9), in NumPy."""
         u, v = map(seen.backend.arrays.download, (seen.u, seen.v))
-        return 1 / (1 + np.exp(-np.clip(logits(self.weights, u, v, seen.batch), -15, 15)))
+        # In int8, a row's product does not depend on the other rows, and so on the other files in the run.
+        backend = "int8" if seen.backend.name == "int8" else "cpu"
+        return 1 / (1 + np.exp(-np.clip(logits(self.weights, u, v, seen.batch, backend), -15, 15)))
 
     def emissions(self, seen: Activations) -> Array:
         """A penalty on each act that contradicts the kinds, which grows with how sure the kinds are.
