@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
+from itertools import islice, repeat
 from typing import Any, NamedTuple, overload
 
 import numpy as np
 
 from minicrf import backends
 from minicrf.app.tagging import frames
-from minicrf.app.tagging.components import Activations, Codebook, Kinds, TrainingRows, kinds
+from minicrf.app.tagging.components import Activations, Codebook, Kinds, Links, TrainingRows, kinds, links
 from minicrf.app.tagging.pipeline import Pipeline
 from minicrf.app.tagging.recoding import Recoding
 from minicrf.app.tagging.stream import EncodedUtterance, Stream
@@ -26,8 +26,9 @@ from minicrf.util.errors import MinicrfError
 from minicrf.util.messages import listed, quoted
 
 Speech = Iterable[Utterance | tuple[str | None, str]]  # a Conversation is one such
-# The label, its marginal probability, the runner-up, the kinds, and every kind's probability.
-Prediction = tuple[int, float, int, tuple[str, ...] | None, dict[str, float] | None]
+# The label, its marginal probability, the runner-up, the kinds, and every kind's probability. Then, if it
+# calls for a reply, the link: how many spoken utterances later that comes (0 for never), and the confidence.
+Prediction = tuple[int, float, int, tuple[str, ...] | None, dict[str, float] | None, tuple[int, float] | None]
 
 _SHORT_OF_MEMORY = 'Stop other programs that use it, or use `device="cpu"`.'
 
@@ -39,6 +40,13 @@ class _Encoded(NamedTuple):
     utterances: list[Utterance]
     spoken: list[Utterance]  # those that have text
     batches: list[Batch]  # of those, for each model; empty if there are none
+
+    def later(self, t: int, distance: int) -> int:
+        """The index of the utterance that comes `distance` spoken ones after utterance t."""
+        if len(self.spoken) == len(self.utterances):
+            return t + distance
+        spoken = (i for i in range(t, len(self.utterances)) if self.utterances[i].text.strip())
+        return next(islice(spoken, distance, None))
 
     def size(self) -> int:
         """Its memory, in tokens. An utterance takes as much as two."""
@@ -72,7 +80,8 @@ class Tagger:
         self.scheme, self.codebook = self._recoding.scheme, self._recoding.codebook
         self.labels, self._acts = self.scheme.labels, list(self.scheme.acts.values())
         self._kinds = [found for each in self.pipelines if (found := each.get(Kinds))]
-        self.has_kinds, self.has_links = bool(self._kinds), False
+        self.has_kinds = bool(self._kinds)
+        self.has_links = any(each.get(Kinds) and each.get(Links) for each in self.pipelines)
         self.training = self.models[0].training
         self.tokens_before_gpu = tokens_before_gpu
         self._use(backends.named(backend))
@@ -105,7 +114,7 @@ class Tagger:
             spoken = [one for one in group if one.spoken]
             predictions = iter(self._predict(spoken) if spoken else [])
             for one in group:
-                yield [self._result(one.id, utterance, predictions) for utterance in one.utterances]
+                yield [self._result(one, t, predictions) for t in range(len(one.utterances))]
 
     def stream(self, id: str | None = None) -> Stream:
         """A conversation that is still going on. Its `add` takes an utterance, and gives its act at once."""
@@ -153,7 +162,7 @@ class Tagger:
         one = self._encode([each.utterance for each in window], False)
         embeddings = list(map(np.concatenate, zip(*(each.embeddings for each in window), strict=True)))
         *_, last = self._predict([one], embeddings)
-        return self._result(id, one.utterances[-1], iter([last]))
+        return self._result(one._replace(id=id), -1, iter([last]))
 
     def _predict(self, group: list[_Encoded], live: Sequence[Array] = ()) -> Iterable[Prediction]:
         """A prediction for each spoken utterance. `live` has each model's embeddings, for a stream."""
@@ -202,19 +211,39 @@ class Tagger:
         confidences[given], runners_up[given] = 1, path[given]
         return zip(path.tolist(), confidences.tolist(), runners_up.tolist(), *found_kinds, strict=False)
 
-    def _kinds_of(self, seen: list[Activations], acts: Indices) -> tuple[Iterable[Any], Iterable[Any]]:
-        """Each utterance's kinds, and its probabilities by name. An ensemble takes their mean."""
+    def _kinds_of(self, seen: list[Activations], acts: Indices) -> tuple[Iterable[Any], ...]:
+        """Each utterance's kinds, its probabilities by name, and its link. An ensemble takes their mean."""
         if not self._kinds:
-            return repeat(None), repeat(None)
+            return repeat(None), repeat(None), repeat(None)
         p = np.mean([each.kinds for each in seen if each.kinds is not None], axis=0)
         thresholds = np.mean([each.thresholds for each in self._kinds], axis=0)
         present = kinds.decided(p, thresholds, seen[0].labels, acts)
-        return kinds.names_of(present), map(dict, map(zip, repeat(tuple(KINDS)), p.tolist()))
+        by_name = map(dict, map(zip, repeat(tuple(KINDS)), p.tolist()))
+        return kinds.names_of(present), by_name, self._links_of(seen, present)
 
-    def _result(self, id: str | None, utterance: Utterance, predictions: Iterator[Prediction]) -> Tagged:
+    def _links_of(self, seen: list[Activations], present: Array) -> Iterable[tuple[int, float] | None]:
+        """The link of each utterance that calls for a reply. `present` is its kinds, (T, 9)."""
+        asked = np.flatnonzero(present[:, links.CALLING].any(axis=1))
+        if not (self.has_links and len(asked)) or seen[0].is_live:
+            return repeat(None)
+        p = [
+            component.probabilities(own, asked)
+            for each, own in zip(self.pipelines, seen, strict=True)
+            if each.get(Kinds) and (component := each.get(Links))
+        ]
+        distances, confidences = links.decided(np.mean(p, axis=0))
+        found: list[tuple[int, float] | None] = [None] * len(present)
+        for t, distance, confidence in zip(
+            asked.tolist(), distances.tolist(), confidences.tolist(), strict=True
+        ):
+            found[t] = (distance, confidence) if distance >= 0 else None
+        return found
+
+    def _result(self, one: _Encoded, t: int, predictions: Iterator[Prediction]) -> Tagged:
+        id, utterance = one.id, one.utterances[t]
         if not utterance.text.strip():
             return Tagged.without_act(id, utterance)
-        label, confidence, runner_up, found_kinds, probabilities = next(predictions)
+        label, confidence, runner_up, found_kinds, probabilities, link = next(predictions)
         if label == self._recoding.uncoded:
             return Tagged.without_act(id, utterance)
         act = self._acts[label]
@@ -231,6 +260,8 @@ class Tagger:
             runner_up=self.labels[runner_up] if runner_up != label else None,
             kinds=found_kinds,
             kind_probabilities=probabilities,
+            answer=one.later(t, link[0]) if link and link[0] else None,
+            answer_confidence=link[1] if link else None,
         )
 
 

@@ -8,6 +8,7 @@ from minicrf.app.tagging.components.component import Activations, Component
 from minicrf.app.tagging.components.flags import English, WholeTurns
 from minicrf.app.tagging.components.head import Head
 from minicrf.app.tagging.components.kinds import Kinds
+from minicrf.app.tagging.components.links import Links
 from minicrf.app.tagging.components.logit_adjustment import LogitAdjustment
 from minicrf.app.tagging.components.look_ahead import LookAhead
 from minicrf.app.tagging.components.roles import Roles
@@ -23,6 +24,7 @@ __all__ = [
     "English",
     "Head",
     "Kinds",
+    "Links",
     "LogitAdjustment",
     "LookAhead",
     "OwnSegmenter",
@@ -35,6 +37,7 @@ __all__ = [
 STORED: list[type[Component]] = [
     Head,
     Kinds,
+    Links,
     LookAhead,
     Codebook,
     Roles,
@@ -45,4 +48,4 @@ STORED: list[type[Component]] = [
     TrainingRows,
 ]
 # Those that a built-in model keeps in files of their own, by the ends of the files' names.
-BESIDE: dict[str, type[Component]] = {"look-ahead": LookAhead, "kinds": Kinds}
+BESIDE: dict[str, type[Component]] = {"look-ahead": LookAhead, "kinds": Kinds, "links": Links}
