@@ -7,12 +7,15 @@ import tempfile
 from collections.abc import Iterable
 from itertools import count, cycle, islice
 from pathlib import Path
+from unittest.mock import patch
 
 import click
 
+import minicrf
 from benchmarks.measure import whole_process
 from benchmarks.output import head, row
 from benchmarks.work import EXAMPLE, data_option
+from minicrf.app.tagging import tagger
 from minicrf.conversation import Conversation, Utterance
 from minicrf.corpora import swda
 
@@ -37,11 +40,27 @@ def report(name: str, *arguments: object) -> None:
     click.echo(row(name, f"{seconds:.1f}", f"{peak:.0f}"))
 
 
+def compare_windows(talk: list[Utterance]) -> None:
+    """How much it changes a long conversation's results to tag it in windows, rather than whole."""
+    click.echo(head("precision", "acts that differ", "largest change in confidence"))
+    for precision in "int8", "float32":
+        model = minicrf.load(precision=precision)
+        in_windows = model.tag(talk)
+        with patch.object(tagger, "LONG", len(talk)):
+            pairs = list(zip(in_windows, model.tag(talk), strict=True))
+        differ = sum(a.act != b.act for a, b in pairs)
+        change = max(abs((a.confidence or 0) - (b.confidence or 0)) for a, b in pairs)
+        click.echo(row(precision, f"{differ} of {len(talk):,}", f"{change:.3f}"))
+
+
 @click.command()
 @data_option
-def main(data: Path | None) -> None:
+@click.option("--windows", is_flag=True, help="Only compare tagging in windows with tagging whole.")
+def main(data: Path | None, windows: bool) -> None:
     """Time whole processes. It takes a few minutes, on an idle machine."""
     conversations = swda.load(data, ["train"])["train"]
+    if windows:
+        return compare_windows(list(islice((u for c in conversations for u in c), 20_000)))
     click.echo(head("command", "seconds", "peak MB"))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -71,14 +71,16 @@ class Batch:
             return [self]
         bounds = bounds_of(self.utterance_lengths)
         cuts = np.searchsorted(bounds, [*range(0, bounds[-1], size), bounds[-1]])
-        return [
-            Batch(
-                tokens=self.tokens[bounds[start] : bounds[stop]],
-                utterance_lengths=self.utterance_lengths[start:stop],
-                lengths=np.array([stop - start]),
-                changes=self.changes[start:stop],
-                speakers=self.speakers[start:stop],
-                labels=self.labels[start:stop],
-            )
-            for start, stop in pairwise(np.unique(cuts))
-        ]
+        return [self.span(start, stop) for start, stop in pairwise(np.unique(cuts))]
+
+    def span(self, start: int, stop: int) -> "Batch":
+        """The utterances start:stop, as one conversation."""
+        lengths, first = self.utterance_lengths[start:stop], self.utterance_lengths[:start].sum()
+        return Batch(
+            tokens=self.tokens[first : first + lengths.sum()],
+            utterance_lengths=lengths,
+            lengths=np.array([len(lengths)]),
+            changes=self.changes[start:stop],
+            speakers=self.speakers[start:stop],
+            labels=self.labels[start:stop],
+        )

@@ -30,6 +30,10 @@ Speech = Iterable[Utterance | tuple[str | None, str]]  # a Conversation is one s
 # calls for a reply, the link: how many spoken utterances later that comes (0 for never), and the confidence.
 Prediction = tuple[int, float, int, tuple[str, ...] | None, dict[str, float] | None, tuple[int, float] | None]
 
+# To save memory, a conversation of more than LONG utterances is tagged a WINDOW at a time, with CONTEXT more
+# on each side. "Scale" in docs/performance.md says how little that changes.
+LONG, WINDOW, CONTEXT = 10_000, 1500, 250
+
 _SHORT_OF_MEMORY = 'Stop other programs that use it, or use `device="cpu"`.'
 
 
@@ -111,9 +115,10 @@ class Tagger:
         """`tag` for each conversation, lazily. It is faster, since it steps many of them together."""
         encoded = (self._encode(conversation, keep_labels) for conversation in conversations)
         for group in decoding.in_groups(encoded, _Encoded.size):
-            spoken = [one for one in group if one.spoken]
-            predictions = iter(self._predict(spoken) if spoken else [])
+            short = [one for one in group if 0 < len(one.spoken) <= LONG]
+            together = iter(self._predict(short) if short else [])
             for one in group:
+                predictions = self._in_windows(one) if len(one.spoken) > LONG else together
                 yield [self._result(one, t, predictions) for t in range(len(one.utterances))]
 
     def stream(self, id: str | None = None) -> Stream:
@@ -177,6 +182,14 @@ class Tagger:
             emissions = sum(map(Pipeline.emissions, self._placed, seen)) / len(seen)
             transitions = decoding.transitions_of([pipeline.model for pipeline in self._placed], backend)
             return self._decode(emissions, transitions, seen)
+
+    def _in_windows(self, one: _Encoded) -> Iterator[Prediction]:
+        """`_predict` for a very long conversation."""
+        for first in range(0, len(one.spoken), WINDOW):
+            start, stop = max(first - CONTEXT, 0), first + WINDOW + CONTEXT
+            spoken, batches = one.spoken[start:stop], [batch.span(start, stop) for batch in one.batches]
+            predictions = self._predict([_Encoded(one.id, spoken, spoken, batches)])
+            yield from islice(predictions, first - start, first - start + WINDOW)
 
     def _move_to_gpu_after(self, tokens: int) -> None:
         self.tokens_before_gpu -= tokens
