@@ -20,6 +20,7 @@ from minicrf.model import decoding
 from minicrf.model.batch import UNLABELLED, Batch
 from minicrf.model.model import Model
 from minicrf.schemes import Scheme
+from minicrf.schemes.corrected_kinds import corrected_kinds
 from minicrf.schemes.kinds import KINDS
 from minicrf.util.arrays import Array, Indices
 from minicrf.util.errors import MinicrfError
@@ -210,7 +211,10 @@ class Tagger:
         weighed = (each.weigh(marginals) for each in self.pipelines[0].components)
         scores = next((each for each in weighed if each is not None), None)
         by_role = [each for each in map(recoding.targets_of, conversations) if each is not None]
-        if scores is not None or recoding.codes or by_role:
+        if recoding.names_kinds and self._kinds:
+            p = np.mean([each.kinds for each in seen if each.kinds is not None], axis=0)
+            path, marginals = recoding.by_kinds(conversations, path, marginals, list(found_kinds[0]), p)
+        elif scores is not None or recoding.codes or by_role:
             targets = np.vstack(by_role) if by_role else None
             path = recoding.merged(marginals if scores is None else scores, targets).argmax(axis=1)
             marginals = recoding.merged(marginals, targets)
@@ -231,8 +235,14 @@ class Tagger:
         p = np.mean([each.kinds for each in seen if each.kinds is not None], axis=0)
         thresholds = np.mean([each.thresholds for each in self._kinds], axis=0)
         present = kinds.decided(p, thresholds, seen[0].labels, acts)
+        given = np.flatnonzero(seen[0].batch.labels != UNLABELLED)  # these lose what contradicts their labels
+        present[given] &= p[given] >= thresholds
+        names = kinds.names_of(present)
+        for t in given:
+            names[t] = corrected_kinds(names[t], frozenset([seen[0].labels[acts[t]]]))
+            present[t] = [kind in names[t] for kind in KINDS]
         by_name = map(dict, map(zip, repeat(tuple(KINDS)), p.tolist()))
-        return kinds.names_of(present), by_name, self._links_of(seen, present)
+        return names, by_name, self._links_of(seen, present)
 
     def _links_of(self, seen: list[Activations], present: Array) -> Iterable[tuple[int, float] | None]:
         """The link of each utterance that calls for a reply. `present` is its kinds, (T, 9)."""
