@@ -79,8 +79,9 @@ OLD_COMMANDS = [old for old in RELEASED if any(words not in TODAYS_COMMANDS for 
 
 
 def test_the_release_s_manual_was_found():
-    if subprocess.run(["git", "cat-file", "-e", RELEASE], cwd=ROOT, capture_output=True).returncode:
-        pytest.skip(f"needs the commit {RELEASE}, which a shallow clone or a source archive lacks")
+    asking = ["git", "cat-file", "-e", RELEASE]
+    if not shutil.which("git") or subprocess.run(asking, cwd=ROOT, capture_output=True).returncode:
+        pytest.skip(f"needs git and the commit {RELEASE}, which a shallow clone or a source archive lacks")
     assert "python.md" in [page.name for page in RELEASED]
 
 

@@ -19,7 +19,7 @@ from minicrf import MinicrfError
 from minicrf.app.transcripts import folders, following
 from minicrf.backends.cpu import threads
 from minicrf.reproduction.workers import processes
-from minicrf.util import files
+from minicrf.util import extras, files
 
 WINDOWS = SimpleNamespace(platform="win32")
 
@@ -186,6 +186,21 @@ def test_the_last_lines_of_a_log_that_is_moved_away_are_read():
     path.write_bytes(b"new")
     assert [next(blocks) for _ in range(3)] == [b" two", following.RESTART, b"new"]
     blocks.close()
+
+
+def test_a_folder_is_read_in_the_same_order_on_every_system():
+    names = ["talk/a/2.txt", "talk/a/10.txt", "talk/a1/1.txt", "talk/B.txt", "talk/c.txt"]
+    for path in map(Path, names):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("Ana: Hello.\n")
+    assert [path.as_posix() for path in folders.expand([Path("talk")])] == names
+
+
+def test_a_library_that_does_not_load_is_not_called_missing(monkeypatch):
+    Path("unloadable.py").write_text("raise ImportError('DLL load failed')")
+    monkeypatch.syspath_prepend(Path.cwd())
+    with pytest.raises(MinicrfError, match="installed but does not load: DLL load failed"):
+        extras.imported("unloadable", "documents", "This file")
 
 
 def test_workers_start_with_one_thread_of_accelerate(monkeypatch):

@@ -10,10 +10,15 @@ def imported(module: str, extra: str, needed_by: str) -> ModuleType:
     """The module, or an error that says which extra has it. `needed_by` starts that sentence."""
     try:
         return import_module(module)
-    except ImportError as error:
+    except ModuleNotFoundError as error:
         raise MinicrfError(
             f"{needed_by} needs the {extra} extra, which is not installed. "
             f'In the minicrf checkout, run: pip install ".[{extra}]"'
+        ) from error
+    except ImportError as error:  # as when Windows cannot find a DLL that it uses
+        raise MinicrfError(
+            f"{needed_by} needs {module}, which is installed but does not load: {str(error):.200}\n"
+            f"Try: pip install --force-reinstall {module.partition('.')[0]}"
         ) from error
 
 

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -34,8 +35,9 @@ def test_a_students_work_is_never_replaced(tmp_path, options):
     tutorials(tmp_path)
     (tmp_path / "02_lstm.ipynb").write_text("my work")
     (tmp_path / "04_paths.ipynb").unlink()
-    (tmp_path / "05_forward.ipynb").unlink()
-    (tmp_path / "05_forward.ipynb").symlink_to(tmp_path / "on-another-disk")
+    if sys.platform != "win32":  # where only an administrator may make a link
+        (tmp_path / "05_forward.ipynb").unlink()
+        (tmp_path / "05_forward.ipynb").symlink_to(tmp_path / "on-another-disk")
     before = contents(tmp_path)
 
     result = tutorials(tmp_path, *options)

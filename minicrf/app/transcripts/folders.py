@@ -107,7 +107,7 @@ def _in_folder(folder: Path) -> tuple[list[Path], list[Path], list[Path]]:
     stems = {path.stem for path in found}
     lists = {path for path in found if path.suffix.lower() in (".csv", ".tsv") and _lists_files(path, stems)}
     found, others = [path for path in found if path not in lists], [*others, *lists]
-    return sorted(found, key=_natural_order), sorted(others), sorted(unread)
+    return sorted(found, key=_natural_order), sorted(others, key=str), sorted(unread, key=str)
 
 
 def _is_notes(path: Path) -> bool:
@@ -157,4 +157,4 @@ def _is_codebook(path: Path) -> bool:
 
 
 def _natural_order(path: Path) -> tuple[str, Path]:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path).casefold()), path
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.as_posix().casefold()), path
