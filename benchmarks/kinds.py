@@ -1,8 +1,8 @@
 """Choosing the kinds' thresholds by leaving out each training corpus in turn: `python -m benchmarks.kinds`.
 
 For each corpus, the `Kinds` component is trained on `bundled`'s frozen network without that corpus, and with
-no teacher. It is then scored on that corpus's validation split, at each threshold. Training the whole of `open`
-once for each corpus would take many hours. MRDA and MapTask play no part.
+no teacher. It is then scored on that corpus's validation split, at each threshold. Training the whole of
+`open` once for each corpus would take many hours. MRDA and MapTask play no part.
 """
 
 import click

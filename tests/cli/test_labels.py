@@ -45,3 +45,8 @@ def test_the_manual_has_every_act_in_its_group():
     sections = {section.split("\n")[0].lower(): section for section in manual.split("\n## ")}
     for act in ACTS.values():
         assert f"| `{act.label}` | {act.name} | {act.description} | {act.example} |" in sections[act.group]
+
+
+def test_the_manual_has_every_kind():
+    manual = (Path(__file__).parents[2] / "docs/acts.md").read_text(encoding="utf-8")
+    assert all(f"| `{kind.name}` | {kind.meaning} | {kind.hard_cases} |" in manual for kind in KINDS.values())

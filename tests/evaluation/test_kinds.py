@@ -74,3 +74,25 @@ def test_the_difference_s_interval_is_that_of_drawing_the_same_conversations_for
 def test_a_few_conversations_get_no_interval():
     result = kinds.summary(counted([[("ask", "qy")] * 10]))
     assert (result["mean_f1"], result["mean_f1_interval"]) == (1, None)
+
+
+def test_a_model_s_own_kinds_are_scored_in_place_of_its_acts_and_an_offer_is_a_request():
+    talk = Mapped(
+        [Conversation("c", [Utterance("A", "x", label=k) for k in ["order"] * 10 + ["tell"] * 30])], SETS
+    )
+    p = dict.fromkeys(["question", "yes", "no", "greeting", "thanks", "apology"], 0.0)
+    offer = Tagged(
+        speaker="A",
+        text="x",
+        act="sd",
+        kinds=("offer",),
+        kind_probabilities=p | {"request": 0.5, "offer": 0.5},
+    )
+    other = Tagged(
+        speaker="A", text="x", act="ad", kinds=(), kind_probabilities=p | {"request": 0.0, "offer": 0.0}
+    )
+    tagged = [[offer] * 20 + [other] * 20]
+    scores = kinds.summary(kinds.count(talk, tagged))["scores"]["request"]
+    assert (scores["precision"], scores["recall"]) == (0.5, 1)
+    # Half of the rows get 0.75, and are right half of the time. The others get 0, rightly.
+    assert kinds.calibration_errors(talk, tagged) == {"request": pytest.approx(0.125)}

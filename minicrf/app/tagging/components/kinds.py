@@ -48,13 +48,13 @@ def logits(weights: Parameters, u: Array, v: Array, batch: Batch, backend: Backe
     def linear(x: Array, name: str) -> Array:
         return backends.named(backend).linear(x, weights[f"kinds/{name}.W"], weights[f"kinds/{name}.b"])
 
-    words = _sum_rows(weights["kinds/words"], buckets(batch), 2 * batch.utterance_lengths)
+    words = sum_rows(weights["kinds/words"], buckets(batch), 2 * batch.utterance_lengths)
     hidden = linear(u, "utterance") + linear(v, "context") + words
     return linear(hidden * (hidden > 0), "output")
 
 
 @primitive
-def _sum_rows(table: Array, rows: Indices, lengths: Indices) -> Array:
+def sum_rows(table: Array, rows: Indices, lengths: Indices) -> Array:
     """For each utterance, the sum of the table's rows that it names."""
     return backends.named("cpu").arrays.reduce_rows(np.add, table.take(rows, axis=0), lengths)
 
@@ -68,7 +68,7 @@ def _sum_rows_backward(_: Array, table: Array, rows: Indices, lengths: Indices) 
     return lambda d_sums: counts @ d_sums
 
 
-defvjp(_sum_rows, _sum_rows_backward)
+defvjp(sum_rows, _sum_rows_backward)
 
 
 def buckets(batch: Batch) -> Indices:
