@@ -32,7 +32,7 @@ def test_kinds_and_replies_are_shown_and_filtered(page, path):
     assert not page.too_wide() and not page.nameless()
     for name, value, found in [
         ("kind", "yes", [WILL]),
-        ("kind", "none", [RAIN, HAVE]),
+        ("kind", "none", ["I like tea.", "I like the rain.", RAIN, HAVE]),
         ("kind", "question", [FIGURES, ROOM]),
         ("reply", "none", [ROOM]),
     ]:

@@ -68,6 +68,11 @@ def _clock(time: float) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
 
 
+def _estimate(confidence: float) -> str:
+    """The confidence as a whole percentage. A doubtful one is never rounded up to the limit."""
+    return f"{min(confidence, UNSURE - 0.01) if confidence < UNSURE else confidence:.0%}"
+
+
 def _wrapped(name: str, width: int) -> list[str]:
     """The whole name, on as many lines as it needs. SVG does not wrap text."""
     return textwrap.wrap(name[:500], width) or [""]
@@ -86,6 +91,7 @@ TEMPLATES.globals.update(COLOURS=COLOURS, UNSURE=UNSURE)
 TEMPLATES.filters.update(
     clock=_clock,
     counted=counted,
+    estimate=_estimate,
     group=group_of,
     number="{:,}".format,
     pc="{:.2%}".format,  # of a chart's width

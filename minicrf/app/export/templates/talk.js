@@ -14,7 +14,7 @@ sections.forEach((section, conversation) => {
     lists.push(list);
     for (const item of element.children) {
       const { speaker, act, group, confidence, reply } = item.dataset;
-      const kinds = item.dataset.kinds?.split(" ") ?? [];
+      const kinds = item.dataset.kinds?.split(" ") ?? (act ? ["none"] : []);
       const text = fold(item.children[1].textContent);
       item.at = rows.length;
       const isSpoken = item.children.length > 2; // a row with no text has no act and no button

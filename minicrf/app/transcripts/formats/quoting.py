@@ -68,9 +68,10 @@ def are_speech(typed: list[list[str]], unquoted: list[list[str]]) -> bool:
     """Are the quotes round a TSV's cells reported speech? It is given both with and without them."""
     if list(map(len, typed)) != list(map(len, unquoted)):  # they hold a separator or a line break
         return False
-    pairs = [list(zip(*both, strict=True)) for both in zip(typed, unquoted, strict=True) if len(both[0]) > 1]
-    inside = [cell for row in pairs for before, cell in row if before != cell]
-    outside = [cell for row in pairs for before, cell in row if before == cell]
-    in_every_row = all(any(before != cell for before, cell in row) for row in pairs[1:] or pairs)
+    pairs = [both for both in zip(typed, unquoted, strict=True) if len(both[0]) > 1]
+    changed = (zip(*both, strict=True) for both in pairs if both[0] != both[1])
+    inside = [cell for row in changed for before, cell in row if before != cell]
+    outside = (cell for both in pairs for before, cell in zip(*both, strict=True) if before == cell)
+    in_every_row = all(before != after for before, after in pairs[1:] or pairs)
     round_commas = all("," in cell for cell in inside) and not any("," in cell for cell in outside)  # Excel's
     return not (in_every_row or round_commas or any('"' in cell for cell in inside))
