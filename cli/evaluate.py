@@ -9,7 +9,7 @@ import click
 from .messages import harmless
 from .options import MODEL, Command, data_option, hardware_options, tagger_options
 from .reading import SPLITTER, labelled_rows_options
-from .scores import agreement, each_label, interval, overall
+from .scores import agreement, each_label, interval, links, overall
 
 against_option = click.option(
     "--against",
@@ -70,9 +70,13 @@ def evaluate(as_json: bool, **options: Any) -> None:
     F1 for the everyday kinds: question, request, yes, no, greeting, thanks and apology. On mrda, it is also
     scored on the groups that the two share.
 
+    On ami-pairs, mrda-pairs and msdc, it scores the reply links: which questions got no answer, and which
+    utterance answers each of the others.
+
     \b
       minicrf evaluate swda
       minicrf evaluate mrda --strip-punctuation
+      minicrf evaluate mrda-pairs
       minicrf evaluate maptask -m a.npz --against b.npz
       minicrf evaluate swda --splitter model --strip-punctuation
       minicrf evaluate checked.xlsx
@@ -87,6 +91,7 @@ def evaluate(as_json: bool, **options: Any) -> None:
         parts = [_overall(result)] if "model" in result else []
         parts += [each_label(result)] if "labels" in result else []
         parts += [_each_kind(result["kinds"])] if "kinds" in result else []
+        parts += [links(result["links"])] if "links" in result else []
         parts += [agreement(result["agreement"])] if "agreement" in result else []
         click.echo(harmless("\n\n".join(map("\n".join, parts))))
 
@@ -136,11 +141,12 @@ def _each_kind(kinds: dict[str, Any]) -> Iterator[str]:
     from minicrf.evaluation.kinds import FEWEST_UTTERANCES
 
     if kinds["scores"]:
-        yield "Kind      Utterances  Precision  Recall     F1  Left out"
+        yield "Kind      Utterances  Precision  Recall     F1  Left out  Calibration"
         for kind, scores in kinds["scores"].items():
             precision = f"{100 * scores['precision']:.1f}" if scores["predicted"] else "-"
             line = f"{kind:<8}  {scores['utterances']:>10,}  {precision:>9}  {100 * scores['recall']:>6.1f}"
-            yield f"{line}  {100 * scores['f1']:>5.1f}  {scores['left_out']:>8,}"
+            error = "-" if scores["calibration_error"] is None else f"{scores['calibration_error']:.3f}"
+            yield f"{line}  {100 * scores['f1']:>5.1f}  {scores['left_out']:>8,}  {error:>11}"
         yield f"Mean F1: {kinds['mean_f1']:.2%} ({interval(kinds['mean_f1_interval'])})"
     if few := ", ".join(kinds["not_scored"]):
         yield f"Not scored, since the labels show fewer than {FEWEST_UTTERANCES} utterances of each: {few}"

@@ -58,6 +58,36 @@ def each_label(scores: Scores) -> Iterator[str]:
         yield f"Too rare for their scores to be trusted, with under {TOO_RARE} utterances: {rare}"
 
 
+def links(scores: Scores) -> Iterator[str]:
+    """A table for each sort of utterance that may get a reply, with the learnt links and the rule as rows."""
+    titles = {
+        "questions": "Questions",
+        "questions_needing_reply": "Those that the model says need a reply",
+        "requests_and_offers": "Requests and offers",
+    }
+    if not scores:
+        yield "The model found no questions, so there are no links to score."
+    for key in filter(scores.get, titles):
+        rows = [["", "No reply: precision", "Recall", "F1", "Right reply", "Calibration"]]
+        for method in filter(scores[key].get, ("links", "rule")):
+            own = scores[key][method]
+            error = "" if own["calibration_error"] is None else f"{own['calibration_error']:.3f}"
+            rows.append([method.title(), *_found(own["unanswered"]), _score(own, "right_answer"), error])
+        count, unanswered = scores[key]["utterances"], own["unanswered"]["utterances"]
+        yield from [""] * (key != next(iter(scores)))
+        yield f"{titles[key]}: {count:,}, of which {unanswered:,} got no reply"
+        yield from _table(rows)
+    if "accepted" in scores:
+        keys = "accepted", "declined"
+        rows = [[key.title(), f"{scores[key]['utterances']:,}", *_found(scores[key]), ""] for key in keys]
+        yield from ("", *_table([["", "Requests and offers", "Precision", "Recall", "F1", ""], *rows]))
+
+
+def _found(own: Scores) -> list[str]:
+    precision = f"{100 * own['precision']:.1f}" if own["predicted"] else "-"
+    return [precision, f"{100 * own['recall']:.1f}", _score(own, "f1")]
+
+
 def learning_curve(points: list[Scores]) -> Iterator[str]:
     """A bar for each number of labels, and whether more are likely to pay."""
     yield "Learning curve, by cross-validation:"

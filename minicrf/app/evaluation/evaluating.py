@@ -3,11 +3,12 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from minicrf.app.codebooks import checks
-from minicrf.app.evaluation import agreement, predicting
-from minicrf.app.evaluation.labelled import Labelled, Sources, read_labelled
+from minicrf.app.evaluation import agreement, linking, predicting
+from minicrf.app.evaluation.labelled import Labelled, Sources, as_items, corpus_among, read_labelled
 from minicrf.app.evaluation.segmenting import splitting_scores
 from minicrf.app.tagging.loading import ModelChoice, Models
 from minicrf.app.tagging.tagger import Tagger
@@ -56,7 +57,15 @@ def evaluate(
     `label_column` is "label" unless given. `models` and `against` are each a Tagger, or what `load` takes.
     Several coders, as columns or as files of the same talk, are compared. A model is scored on the first.
     With a `splitter`, the utterances are run together, and finding them is scored too.
+    On the corpora "ami-pairs", "mrda-pairs" and "msdc", it is the reply links that are scored.
     """
+    choice = ModelChoice(models, device, precision, codebook, pretrained)
+    if corpus := corpus_among(sources := as_items(sources), linking.CORPORA, reading):
+        if against or splitter:
+            raise ArgumentError(f"`{'against' if against else 'splitter'}` does not apply to reply links. Leave it out.")
+        split, archive = reading.get("split") or "test", reading.get("archive")
+        truth = linking.load(corpus, split, Path(archive) if archive else None)
+        return linking.link_scores(f"{corpus}, {split} split", truth, choice.tagger, hide_speakers, strip_punctuation)
     labelled, coders = read_labelled(sources, **reading), {}
     if len(labelled.coders) > 1:
         scheme = Scheme.plain([]) if codebook is None else codebooks.of(codebook)
@@ -65,7 +74,7 @@ def evaluate(
         return {"data": labelled.name} | coders
     if coders and not models and not checks.are_mostly(checks.count(labelled.conversations), SWDA.labels):
         return {"data": labelled.name} | coders
-    taggers = taggers_of(ModelChoice(models, device, precision, codebook, pretrained), against)
+    taggers = taggers_of(choice, against)
     labelled = without_training_rows(labelled, taggers)
     if splitter is None:
         return _scores(labelled, taggers, hide_speakers, strip_punctuation) | coders
@@ -151,7 +160,11 @@ def _sizes(runs: dict[str, _Run]) -> dict[str, Any]:
 def _kind_scores(runs: dict[str, _Run], truth: Mapped) -> dict[str, Any]:
     counts = {key: kinds.count(truth, run.tagged) for key, run in runs.items() if _gives_acts(run.tagger)}
     own = counts.pop("model")
-    return kinds.summary(own) | {key: kinds.comparison(own, other) for key, other in counts.items()}
+    errors = kinds.calibration_errors(truth, runs["model"].tagged) if runs["model"].tagger.has_kinds else {}
+    summary = kinds.summary(own)
+    for kind, scores in summary["scores"].items():
+        scores["calibration_error"] = errors.get(kind)
+    return summary | {key: kinds.comparison(own, other) for key, other in counts.items()}
 
 
 def taggers_of(choice: ModelChoice, against: Models) -> list[Tagger]:

@@ -63,15 +63,10 @@ def read_labelled(
     **reading: Any,
 ) -> Labelled:
     """The conversations that `evaluate` scores, from its arguments of the same names."""
-    is_frame = frames.is_frame(sources)
-    is_one = is_frame or isinstance(sources, str | os.PathLike | Conversation)
-    items: list[Any] = [sources] if is_one else list(sources)  # type: ignore[arg-type]
+    items = as_items(sources)
+    is_frame = len(items) == 1 and frames.is_frame(items[0])
     reading = {name: value for name, value in reading.items() if value not in (None, (), [])}
-    if corpus := next((item for item in items if isinstance(item, str) and item in CORPORA), None):
-        if len(items) > 1:
-            raise MinicrfError(f"Give either {corpus} or files. A folder of that name is ./{corpus}.")
-        if reading:
-            raise MinicrfError(f"`{next(iter(reading))}` is for files, not for {corpus}.")
+    if corpus := corpus_among(items, CORPORA, reading | {"split": split}):
         return _corpus(corpus, Path(archive) if archive else None, split, usual_splits)
     if archive or split:
         raise MinicrfError(
@@ -86,7 +81,7 @@ def read_labelled(
     if is_frame:
         reading["label_column"] = named[0] if named else None
         transcript = frames.transcript_of(
-            sources, *(reading.get(f"{role}_column") for role in CHOSEN_COLUMNS)
+            items[0], *(reading.get(f"{role}_column") for role in CHOSEN_COLUMNS)
         )
         return _of_tables("conversations from Python", [transcript], named)
     options = Options(label_column=named[0] if named else "label", needs_labels=bool(named), **reading)
@@ -96,9 +91,26 @@ def read_labelled(
     return _of_tables(first_few([str(item) for item in items]), transcripts, named)
 
 
+def as_items(sources: Sources) -> list[Any]:
+    """The sources as a list, even if there is only one."""
+    is_one = frames.is_frame(sources) or isinstance(sources, str | os.PathLike | Conversation)
+    return [sources] if is_one else list(sources)  # type: ignore[arg-type]
+
+
+def corpus_among(items: Sequence[Any], corpora: Sequence[str], options: dict[str, Any]) -> str | None:
+    """The one of these corpora that the sources name, if any. It takes no option but `split` and `archive`."""
+    corpus = next((item for item in items if isinstance(item, str) and item in corpora), None)
+    if corpus and len(items) > 1:
+        raise MinicrfError(f"Give either {corpus} or files. A folder of that name is ./{corpus}.")
+    for name, value in options.items() if corpus else ():
+        if name == "split" and value not in (None, "train", "valid", "test"):
+            raise MinicrfError(f"`split` is {value!r}, but must be train, valid or test.")
+        if name not in ("split", "archive") and value not in (None, (), []):
+            raise MinicrfError(f"`{name}` is for files, not for {corpus}.")
+    return corpus
+
+
 def _corpus(name: str, archive: Path | None, split: str | None, usual_splits: Sequence[str]) -> Labelled:
-    if split not in (None, "train", "valid", "test"):
-        raise MinicrfError(f"`split` is {split!r}, but must be train, valid or test.")
     module = module_of(name)
     splits = module.load(archive, [split] if split else usual_splits)
     conversations = [conversation for part in splits.values() for conversation in part]

@@ -13,8 +13,26 @@ from minicrf.rebuild.written_talk import written
 
 PIECE = 200  # AMI's meetings are cut into pieces of this many utterances
 BEFORE, AFTER = 6, 8  # a case keeps at most this many utterances on each side of what it changes
+SIGNALLED = 0.4  # the share of changes of subject that are put into words
 _ELICITS, _PROPOSES = {"el.inf", "el.ass", "el.sug"}, {"sug", "off", "el.und"}  # AMI's acts
 _RAISES_A_SUBJECT = {"sd", "sv", "qw", "qy", "qo", "ad", "oo_co_cc", "fc"}  # SwDA's acts
+
+# Ways to change the subject: words that go before any utterance, and ones that go before the name of a topic.
+_ASIDES = (
+    "Anyway,|Anyhow,|So anyway,|Moving on,|Okay, moving on,|By the way,|btw|Oh, and|Oh, also,|On another note,"
+    "|On a different subject,|Before I forget,|That reminds me,|Unrelated, but|Off topic, but|Separately,"
+    "|One more thing,|Another thing:|In other news,|Next,|Right, next thing,|Meanwhile,|While I remember,"
+).split("|")
+_ANNOUNCEMENTS = (
+    "Next topic is|The next item is|Next on the agenda is|Next up is|Item two is|The last point is|Moving on to"
+    "|Let's move on to|Let's talk about|Now, about|That brings us to|Okay, on to|The other thing is|Next,"
+    "|I wanted to bring up|We still have to cover|Right, back to|Turning to|Our second topic is|Then there's"
+).split("|")
+_TOPICS = (
+    "the budget|hiring|the release|next week's visit|the office move|last month's figures|the rota|parking"
+    "|the new website|training|the summer party|customer feedback|the audit|homework|the contract|security"
+    "|the timeline|travel|the newsletter|your medication|the roof|pricing|the grant report|any other business"
+).split("|")
 
 
 class Line(NamedTuple):
@@ -83,6 +101,8 @@ def subject_changed(talk: Talk, other: Talk, rng: Random) -> Talk:
     asked, reply = rng.choice(exchanges(talk))
     start = rng.choice(_new_subjects(other) or [len(other)])
     rest = other[start : start + AFTER]
+    if rng.random() < SIGNALLED:
+        rest = _with_signal(rest or other[:1], rng)
     cast = dict.fromkeys([talk[reply].speaker, talk[asked].speaker, *(line.speaker for line in talk)])
     names = dict(zip(dict.fromkeys(line.speaker for line in rest), cast, strict=False))
     rest = [line._replace(speaker=names.get(line.speaker, f"other {line.speaker}")) for line in rest]
@@ -130,6 +150,15 @@ def cases(talks: Sequence[Talk], rng: Random) -> dict[str, list[Talk]]:
         "delayed": [delayed(talk, delays, rng) for talk in talks],
         "interleaved": [interleaved(talk, other, rng) for talk, other in pairs],
     }
+
+
+def _with_signal(lines: Talk, rng: Random) -> Talk:
+    """The lines, after words that say that the subject is changing."""
+    first, *rest = lines
+    if rng.random() < 0.5:
+        return [first._replace(text=f"{rng.choice(_ASIDES)} {first.text}"), *rest]
+    text = f"{rng.choice(_ANNOUNCEMENTS)} {rng.choice(_TOPICS)}."
+    return [Line("signal", first.speaker, text, "sd", calls_for_reply=None), *lines]
 
 
 def _new_subjects(talk: Talk) -> list[int]:

@@ -12,8 +12,8 @@ from autograd.scipy.special import logsumexp
 from scipy.optimize import minimize_scalar
 
 from minicrf import backends
-from minicrf.app.tagging.components import Kinds, Links, links
-from minicrf.app.tagging.components.links_windows import WINDOW, Surroundings
+from minicrf.app.tagging.components import Activations, Kinds, Links, links
+from minicrf.app.tagging.components.links_windows import WINDOW
 from minicrf.app.tagging.pipeline import Pipeline
 from minicrf.conversation import Utterance
 from minicrf.model.batch import Batch
@@ -21,14 +21,14 @@ from minicrf.model.weights import Parameters
 from minicrf.rebuild.links import talk
 from minicrf.rebuild.links.talk import Talk
 from minicrf.training.adam import Adam
-from minicrf.util.arrays import Array, bounds_of
+from minicrf.util.arrays import Array, Indices, bounds_of
 
 log = logging.getLogger("minicrf")
 
 EPOCHS, CONVERSATIONS_A_STEP, LEARNING_RATE, DROPOUT, DECAY = 8, 24, 5e-3, 0.5, 0.3
-CASES = 0.25  # in each epoch, this share of the written conversations gives a new case of each sort
+SPOKEN = 0.5  # each epoch has this share of AMI, and all the written talk
+CASES = 0.25  # this share of the written conversations gives a new case of each sort
 UNNAMED = 0.1  # and this share of all the conversations is seen again without its speakers
-COMMONEST_CONTENT = 1e-3  # a word that is a larger share of the talk than this shows no topic
 _AT_ONCE = 3000  # utterances to encode, or conversations / 10 to run the BiLSTM on
 
 
@@ -114,18 +114,14 @@ def train(frozen: Frozen, spoken: list[Talk], written: list[Talk], seed: int) ->
         name: p.draw(p.shape, rng).astype(np.float32) for name, p in links.parameters_for(model).items()
     }
     natural, adam = frozen.examples(spoken + written), Adam.start(weights)
-    counts = np.bincount(
-        np.concatenate([each.batch.tokens for each in natural]), minlength=len(model.vocabulary)
-    )
-    is_content = counts < COMMONEST_CONTENT * counts.sum()
-    is_content[0] = False  # the unknown word, or padding
+    ranks = word_ranks([natural[: len(spoken)], natural[len(spoken) :]], len(model.vocabulary))
 
     def dropout(x: Array) -> Array:
         is_kept = rng.integers(256, size=x.shape, dtype=np.uint8) >= 256 * DROPOUT
         return x * (is_kept * np.float32(1 / (1 - DROPOUT)))
 
     def step_loss(weights: Parameters, example: Example) -> Array:
-        return anp.sum(loss(*_scores(weights, is_content, example))) / np.float32(200)
+        return anp.sum(loss(*_scores(Links(weights, ranks), example))) / np.float32(200)
 
     for epoch in range(EPOCHS):
         made = [
@@ -137,17 +133,18 @@ def train(frozen: Frozen, spoken: list[Talk], written: list[Talk], seed: int) ->
         unnamed = [
             talk.without_speakers(each) for each in spoken + written + made if chance.random() < UNNAMED
         ]
-        examples = [each for each in natural + frozen.examples(made + unnamed) if each.allowed.any()]
+        drawn = [each for n, each in enumerate(natural) if n >= len(spoken) or chance.random() < SPOKEN]
+        examples = [each for each in drawn + frozen.examples(made + unnamed) if each.allowed.any()]
         chance.shuffle(examples)
         for start in range(0, len(examples), CONVERSATIONS_A_STEP):
             example = Example.join(examples[start : start + CONVERSATIONS_A_STEP])
             gradients = grad(step_loss)(weights, example._replace(u=dropout(example.u), v=dropout(example.v)))
             rate = LEARNING_RATE * (1 - (epoch + start / len(examples)) / EPOCHS)
             adam.step(weights, {name: np.ascontiguousarray(g) for name, g in gradients.items()}, rate, "cpu")
-            for name in "links/U", "links/V":
+            for name in "links/U.W", "links/V.W", "links/words":
                 weights[name] *= 1 - rate * DECAY
         log.info("Links: epoch %d of %d.", epoch + 1, EPOCHS)
-    return Links(weights, is_content)
+    return Links(weights, ranks)
 
 
 def loss(scores: Array, allowed: Array) -> Array:
@@ -157,19 +154,27 @@ def loss(scores: Array, allowed: Array) -> Array:
 
 def calibrated(trained: Links, corpora: Sequence[Example]) -> Links:
     """The links with their scores divided by the temperature that suits these corpora. Each counts alike."""
-    scored = [_scores(trained.weights, trained.is_content, each) for each in corpora]
+    scored = [_scores(trained, each) for each in corpora]
     found = minimize_scalar(
         lambda t: sum(loss(scores / t, allowed).mean() for scores, allowed in scored), bounds=(0.5, 3)
     )
     log.info("Links: temperature %.2f, validation loss %.3f.", found.x, found.fun / len(corpora))
     last = [name for name in trained.weights if name.startswith(("links/reply", "links/none"))]
     divided = {name: trained.weights[name] / float(found.x) for name in last}
-    return Links(trained.weights | divided, trained.is_content)
+    return Links(trained.weights | divided, trained.ranks)
 
 
-def _scores(weights: Parameters, is_content: Array, example: Example) -> tuple[Array, Array]:
+def word_ranks(corpora: Sequence[Sequence[Example]], words: int) -> Indices:
+    """Each word's rank by its mean share of these corpora, up to WORDS. The unknown word shows no topic."""
+    tokens = [np.concatenate([each.batch.tokens for each in corpus]) for corpus in corpora]
+    shares = np.mean([np.bincount(each, minlength=words) / len(each) for each in tokens], axis=0)
+    shares[0] = 1
+    return np.minimum(np.argsort(np.argsort(-shares, kind="stable")), links.WORDS)
+
+
+def _scores(component: Links, example: Example) -> tuple[Array, Array]:
     """The scores of the outcomes for each row that teaches something, and the outcomes that it allows."""
     batch, u, v, kinds, allowed = example
     asked = np.flatnonzero(allowed.any(axis=1))
-    qr = links.projected(weights, u, v, kinds, batch, backends.named("cpu"))
-    return links.scores(weights, qr, Surroundings(batch, is_content).windows(asked)), allowed[asked]
+    seen = Activations([], batch, [], u, v, backends.named("cpu"), is_live=False, kinds=kinds)
+    return component.scores(seen, asked), allowed[asked]

@@ -2,7 +2,7 @@
 
 A small LSTM reads on from the question i, as a person would. At step k it is at utterance j = i + k:
 
-    (q, r) = u U + v V + (kinds, length) A + b                     for each utterance, (T, 2 SIZE)
+    (q, r) = u U + v V + (kinds, length) A + its words' vectors     for each utterance, (T, 2 SIZE)
     z_k = relu(q_i + r_j + f_ij F + d_k)                           f_ij is in `links_windows.py`
     h_k = LSTM(z_0, ..., z_k)
 
@@ -19,9 +19,9 @@ import numpy as np
 
 from minicrf import backends
 from minicrf.app.tagging.components.component import Activations, Component
+from minicrf.app.tagging.components.kinds import _sum_rows as sum_rows
 from minicrf.app.tagging.components.links_windows import FEATURES, WINDOW, Surroundings, Windows
 from minicrf.backends import Backend
-from minicrf.model.batch import Batch
 from minicrf.model.encoders import encoder_for
 from minicrf.model.model import Model
 from minicrf.model.weights import (
@@ -35,9 +35,11 @@ from minicrf.model.weights import (
 from minicrf.schemes.kinds import KINDS
 from minicrf.storage.checks import checked
 from minicrf.storage.models import Attachments
-from minicrf.util.arrays import Array, Indices
+from minicrf.util.arrays import Array, Indices, bounds_of
 
 SIZE = 32
+WORDS, FUNCTION_WORDS = 500, 130  # of the commonest: those that have a vector, and those that show no topic
+OPENING = 3  # tokens, which tell most about how an utterance fits in
 IGNORED, NEEDS_NONE = WINDOW, WINDOW + 1  # the outcomes after the WINDOW replies
 CALLING = [list(KINDS).index(kind) for kind in ("question", "request", "offer")]  # may call for a reply
 NO_REPLY = 0.5  # the probability above which the answer is that there was no reply
@@ -48,10 +50,10 @@ _AT_ONCE = 2048  # questions, so that memory does not grow with their number
 def parameters_for(model: Model) -> dict[str, Parameter]:
     """What the network learns, by name."""
     return {
-        "links/U": Parameter((encoder_for(model.config).size, 2 * SIZE)),
-        "links/V": Parameter((2 * model.config.hidden_size, 2 * SIZE)),
-        "links/A": Parameter((len(KINDS) + 1, 2 * SIZE)),
-        "links/b": Parameter((2 * SIZE,), zeros),
+        **linear_parameters("links/U", encoder_for(model.config).size, 2 * SIZE),
+        **linear_parameters("links/V", 2 * model.config.hidden_size, 2 * SIZE),
+        **linear_parameters("links/A", len(KINDS) + 1, 2 * SIZE),
+        "links/words": Parameter((2 * (WORDS + 1), 2 * SIZE), zeros),
         "links/d": Parameter((1 + WINDOW, SIZE), zeros),
         **linear_parameters("links/F", FEATURES, SIZE),
         **lstm_parameters("links/lstm", SIZE, SIZE),
@@ -60,42 +62,55 @@ def parameters_for(model: Model) -> dict[str, Parameter]:
     }
 
 
-def projected(weights: Parameters, u: Array, v: Array, kinds: Array, batch: Batch, backend: Backend) -> Array:
-    """q and r side by side, (T, 2 SIZE): what each utterance is as a question, and as a reply."""
-    own = np.column_stack([2 * kinds, np.log(batch.utterance_lengths, dtype=np.float32) / 2])
-    inputs, b = {"U": u, "V": v, "A": backend.arrays.upload(own)}, weights["links/b"] / 3
-    from_u, from_v, from_own = (backend.linear(x, weights[f"links/{W}"], b) for W, x in inputs.items())
-    return backend.arrays.download(from_u + from_v + from_own)
+def projected(weights: Parameters, seen: Activations, ranks: Indices) -> Array:
+    """q and r side by side, (T, 2 SIZE): what each utterance is as a question, and as a reply.
+
+    A common word has one vector among an utterance's first OPENING tokens, and another after them.
+    """
+    backend, lengths = seen.backend, seen.batch.utterance_lengths
+    own = np.column_stack([2 * seen.kinds, np.log(lengths, dtype=np.float32) / 2])
+    inputs = {"U": seen.u, "V": seen.v, "A": backend.arrays.upload(own)}
+    from_u, from_v, from_own = (_layer(weights, name, x, backend) for name, x in inputs.items())
+    positions = np.arange(lengths.sum()) - np.repeat(bounds_of(lengths)[:-1], lengths)
+    words = sum_rows(weights["links/words"], 2 * ranks[seen.batch.tokens] + (positions < OPENING), lengths)
+    return backend.arrays.download(from_u + from_v + from_own) + words / np.sqrt(lengths[:, None], dtype=np.float32)
 
 
 def scores(weights: Parameters, qr: Array, windows: Windows) -> Array:
     """The score of each outcome, (N, WINDOW + 2), from the result of `projected`."""
     cpu, (N, steps) = backends.named("cpu"), windows.at.shape
-
-    def layer(name: str, x: Array) -> Array:
-        return cpu.linear(x, weights[f"links/{name}.W"], weights[f"links/{name}.b"])
-
-    z = qr[windows.at, SIZE:] + qr[windows.at[:, :1], :SIZE] + weights["links/d"]  # (N, steps, SIZE)
-    z = z.reshape(-1, SIZE) + layer("F", windows.features.reshape(-1, FEATURES))
+    q = np.repeat(2 * windows.at[:, 0], steps)  # rows of qr, once it is reshaped to (2T, SIZE)
+    rows = np.column_stack([q, 2 * windows.at.ravel() + 1]).ravel()
+    z = sum_rows(qr.reshape(-1, SIZE), rows, np.full(N * steps, 2))
+    z = z + _layer(weights, "F", windows.features.reshape(-1, FEATURES), cpu)
+    z = (z.reshape(N, steps, SIZE) + weights["links/d"]).reshape(-1, SIZE)
     h = cpu.lstm(z * (z > 0), lstm_weights(weights, "links/lstm"), np.arange(N * steps), np.full(N, steps))
-    replies = layer("reply", h).reshape(N, steps)[:, 1:] + IMPOSSIBLE * ~windows.may_reply
-    none = layer("none", anp.concatenate([h[::steps], h[steps - 1 :: steps]], axis=1))
+    replies = _layer(weights, "reply", h, cpu).reshape(N, steps)[:, 1:] + IMPOSSIBLE * ~windows.may_reply
+    none = _layer(weights, "none", anp.concatenate([h[::steps], h[steps - 1 :: steps]], axis=1), cpu)
     return anp.concatenate([replies, none], axis=1)
+
+
+def _layer(weights: Parameters, name: str, x: Array, backend: Backend) -> Array:
+    return backend.linear(x, weights[f"links/{name}.W"], weights[f"links/{name}.b"])
 
 
 @dataclass(frozen=True, eq=False)
 class Links(Component):
-    """The network's weights, and which words count when two utterances share them. It needs `Kinds`."""
+    """The network's weights, and how common each word is. It needs `Kinds` beside it."""
 
     weights: Parameters
-    is_content: Array  # (words,)
+    ranks: Indices  # (words,) 0 for the commonest word in training, and WORDS for any that is not common
+
+    def scores(self, seen: Activations, asked: Indices) -> Array:
+        """The score of each outcome, (N, WINDOW + 2), for N > 0 of the utterances."""
+        qr = projected(self.weights, seen, self.ranks)
+        around = Surroundings(seen.batch, is_content=self.ranks[seen.batch.tokens] >= FUNCTION_WORDS)
+        parts = np.split(asked, range(_AT_ONCE, len(asked), _AT_ONCE))
+        return anp.concatenate([scores(self.weights, qr, around.windows(part)) for part in parts])
 
     def probabilities(self, seen: Activations, asked: Indices) -> Array:
-        """The calibrated probability of each outcome, (N, WINDOW + 2), for N > 0 of the utterances."""
-        qr = projected(self.weights, seen.u, seen.v, seen.kinds, seen.batch, seen.backend)
-        around = Surroundings(seen.batch, self.is_content)
-        parts = np.split(asked, range(_AT_ONCE, len(asked), _AT_ONCE))
-        s = np.concatenate([scores(self.weights, qr, around.windows(part)) for part in parts])
+        """The softmax of `scores`, which is calibrated."""
+        s = self.scores(seen, asked)
         p = np.exp(s - s.max(axis=1, keepdims=True))
         return p / p.sum(axis=1, keepdims=True)
 
@@ -103,14 +118,17 @@ class Links(Component):
         return {"Links": f"from each question, request and offer to its reply, within {WINDOW} utterances"}
 
     def serialize(self) -> Attachments:
-        return Attachments({}, self.weights | {"links/is_content": self.is_content.astype(np.int8)})
+        return Attachments({}, self.weights | {"links/ranks": self.ranks.astype(np.int16)})
 
     @classmethod
     def deserialize(cls, stored: Attachments, model: Model) -> Self | None:
-        if "links/is_content" not in stored.arrays:
+        if "links/ranks" not in stored.arrays:
             return None
+        ranks = checked(stored.arrays, "links/ranks", (len(model.vocabulary),), largest=WORDS)
+        if ranks.min() < 0:
+            raise ValueError("a word's rank is below 0")
         weights = {name: checked(stored.arrays, name, p.shape) for name, p in parameters_for(model).items()}
-        return cls(weights, checked(stored.arrays, "links/is_content", (len(model.vocabulary),)) > 0)
+        return cls(weights, ranks.astype(np.int64))
 
 
 def decided(p: Array) -> tuple[Indices, Array]:

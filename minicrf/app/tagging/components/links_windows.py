@@ -25,7 +25,7 @@ class Surroundings:
     """Facts about each of a batch's T utterances, from which any window is put together in constant time."""
 
     def __init__(self, batch: Batch, is_content: Array) -> None:
-        """`is_content` tells which of the vocabulary's words are rare enough to show a topic."""
+        """`is_content` tells which of the batch's tokens are rare enough to show a topic, (L,)."""
         bounds, t = bounds_of(batch.lengths), np.arange(len(batch.speakers))
         self.first, self.last = (
             np.repeat(bounds[:-1], batch.lengths),
@@ -77,8 +77,8 @@ class Surroundings:
 def _word_sets(batch: Batch, is_content: Array) -> Array:
     """The set of each utterance's content words, as bits in whole numbers of 64, (4, T)."""
     utterances = np.repeat(np.arange(len(batch.speakers)), batch.utterance_lengths)
-    has, kept = np.zeros((len(batch.speakers), _SET_SIZE), bool), is_content[batch.tokens]
-    has[utterances[kept], batch.tokens[kept] % _SET_SIZE] = True
+    has = np.zeros((len(batch.speakers), _SET_SIZE), bool)
+    has[utterances[is_content], batch.tokens[is_content] % _SET_SIZE] = True
     return np.packbits(has, axis=1).view(np.uint64).T.copy()
 
 
