@@ -24,6 +24,6 @@ jobs:
         with:
           fetch-depth: 0  # pip cannot install from a shallow clone
       - uses: astral-sh/setup-uv@v6
-      - run: bash .ci/run lint install oldest tests
+      - run: bash .ci/run lint install oldest newest tests
       - run: bash .ci/run cuda
         if: runner.os == 'Linux'
