@@ -17,9 +17,10 @@ from .report import FILE, named, study_options
 )
 @click.option(
     "--codes",
-    type=click.Choice(["acts", "groups"], case_sensitive=False),
+    type=click.Choice(["acts", "groups", "kinds"], case_sensitive=False),
     default="acts",
-    help="What coders choose from: the acts or your codebook's codes, or their groups. [default: acts]",
+    help="What coders choose from: the acts or your codebook's codes, their groups, or the everyday kinds. "
+    "[default: acts]",
 )
 @click.option(
     "--checked", type=FILE, multiple=True, metavar="TABLE", help="A labelled sample to extend by N more rows."

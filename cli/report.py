@@ -87,8 +87,8 @@ def named(files: tuple[str, ...], command: str) -> tuple[str, ...]:
 @click.option(
     "--table",
     metavar="NAME",
-    help="The one table to write: groups, acts, speakers, comparisons, sequences, act_sequences, "
-    "condition_sequences, answers, questions, timeline, conversations, turns, rows or utterances. "
+    help="The one table to write: kinds, groups, acts, speakers, comparisons, sequences, act_sequences, "
+    "condition_sequences, answers, questions, actions, timeline, conversations, turns, rows or utterances. "
     "With --checked, also agreement, checked_rows, coders or disagreements.",
 )
 @click.option(
@@ -101,11 +101,12 @@ def report(files: tuple[str, ...], output: Path | None, **options: Any) -> None:
     """Count and compare the dialogue acts in transcripts.
 
     FILES are whatever `minicrf tag` reads, or tables that it has tagged and you may have corrected.
-    It tells who does what, how conditions differ, what follows what, and which questions get no answer.
+    It tells who does what, how conditions differ, which questions get no answer, and who took on what.
     A model's tags give only leads, until a sample from `minicrf check` corrects them.
 
     \b
       minicrf report meeting.vtt
+      minicrf report meeting.vtt --table actions -o actions.xlsx
       minicrf report tagged.xlsx --by version --checked check.csv -o report.html
       minicrf report study/ --by folder --only speaker=Interviewer -o report.xlsx
     """

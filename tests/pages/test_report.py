@@ -12,6 +12,8 @@ import minicrf
 from minicrf.app.reports import difference_figures
 from minicrf.app.reports import page as report_page
 
+from ..reports.test_exchanges import MEETING, QUESTIONS, table
+
 pytestmark = pytest.mark.slow
 
 MARKUP = '</script><img src=x onerror="document.title=1">'
@@ -259,3 +261,30 @@ def test_what_the_check_s_page_saves_corrects_the_report(page, study, tmp_path):
     page.run("localStorage.clear()")
     report = minicrf.report(study, by="training", checked=saved)
     assert set(report["checked_rows"]["label"]) == {"question"} and len(report["checked_rows"]["label"]) == 24
+
+
+@pytest.mark.parametrize("most", [100_000, 70])
+def test_kinds_come_first_and_a_quotation_opens_its_exchange(page, tmp_path, monkeypatch, most):
+    monkeypatch.setattr(report_page, "MOST_UTTERANCES", most)
+    talk = table("Di | So.\n" * 60, QUESTIONS.replace("sales", MARKUP), MEETING)
+    minicrf.report(talk, tmp_path / "report.html")
+    assert page.open(tmp_path / "report.html", 375).too_wide() == [] and not page.texts("img")
+    assert page.texts("#who figcaption h3")[0] == "Everyday kinds"
+    assert page.run(MISCOUNTED) == [] or most < len(talk)
+    assert page.texts("#questions h3")[1:] == [
+        "Questions that got no answer",
+        "Questions whose answer is unsure",
+    ]
+    page.one("#questions [data-exchange]").click()
+    assert page.texts("dialog [aria-current] p") == [f"Hi, who is telling {MARKUP}?"]
+    page.press("ESCAPE")
+    assert page.texts("#actions li > b")[:2] == ["Ben, by Friday", "Ben"]
+    page.one("#actions [data-exchange]").click()
+    assert page.texts("dialog [aria-current] p")[1:] == [
+        "Okay.",
+        "I'll have it by Friday.",
+        "So I'll pull that data.",
+    ]
+    page.press("ESCAPE")
+    copy = page.download("#without-talk", tmp_path / "copy.html").read_text("utf-8")
+    assert "Friday" not in copy and "telling" not in copy

@@ -157,7 +157,7 @@ def test_conditions_from_a_second_table(folder, study, caplog):
         ({"conditions": pandas.DataFrame({"conversation": ["c0"] * 2, "x": [1, 2]})}, 'more than one "x"'),
         ({"conditions": pandas.DataFrame({"c0": ["c1"], "old": ["new"]})}, "has no header"),
         ({"conditions": "missing.csv"}, "missing.csv: there is no such file"),
-        ({"table": "all"}, "must be one of groups"),
+        ({"table": "all"}, "must be one of kinds"),
         ({"output": "report.pdf"}, "Cannot tell what to write"),
         ({"output": "tagged.csv"}, "one of the inputs"),
         ({"split": True}, "tagged already"),

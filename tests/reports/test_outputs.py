@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from minicrf.cli import main
 
 import minicrf
-from minicrf.app.reports import writing
+from minicrf.app.reports import terminal, writing
 from minicrf.app.reports.report import TABLES
 
 FORMULA, ESCAPE = "=HYPERLINK(1)", "[red]\x1b[2J"
@@ -68,6 +68,6 @@ def test_a_sheet_that_is_too_large_is_named_and_can_be_had_alone(study, monkeypa
 def test_text_stays_text_in_a_file_and_on_a_terminal(tagged, capsys):
     report = minicrf.report(tagged("speaker text", ODD), "report.csv")
     assert f"\n'{FORMULA}," in Path("report.csv").read_text("utf-8")
-    writing.show(report)
+    terminal.show(report)
     printed = capsys.readouterr().out
     assert "[red]\\x1b[2J" in printed and "\x1b" not in printed and "100%" in printed

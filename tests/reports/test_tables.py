@@ -55,7 +55,7 @@ def test_counts_shares_and_rates(report):
 
 def test_every_table_suits_pandas_and_holds_plain_values(report):
     for name, table in report.items():
-        assert len(pandas.DataFrame(table)) > 0, name
+        assert len(pandas.DataFrame(table)) > 0 or name == "actions", name  # this talk has no request
         assert {type(value) for column in table.values() for value in column} <= {
             str,
             int,

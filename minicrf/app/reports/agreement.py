@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from minicrf.app.reports.categories import Category
 from minicrf.app.reports.rollups import row_identities
-from minicrf.app.reports.sample import Sample
+from minicrf.app.reports.sample import NO_KIND, Sample
 from minicrf.app.reports.sheets import SETTLED
 from minicrf.app.reports.talk import Columns, Talk, plain, ratio
 from minicrf.app.reports.tickets import HEADING
@@ -17,30 +18,28 @@ log = logging.getLogger("minicrf")
 ALL = "(all)"  # conditions, or codes
 
 
-def accuracy(sample: Sample, where: np.ndarray, of_groups: bool = False) -> float | None:
+def accuracy(sample: Sample, where: np.ndarray) -> float | None:
     """The estimated share of the utterances `where` whose tags people would agree with, if tags are codes."""
-    if (tagged := _tagged(sample)) is None or not (is_here := where[sample.rows]).any():
+    if sample.tagged is None or not sample.is_mapped or not (is_here := where[sample.rows]).any():
         return None
-    level = [
-        not kind.act if of_groups or not sample.codes.groups else bool(kind.act) for kind in sample.kinds
-    ]
-    agreed = (tagged * sample.checked.labels)[:, level].sum(axis=1)
+    tagged = sample.tagged[sample.rows]
+    agreed = sample.labels[np.arange(len(tagged)), tagged] * (tagged >= 0)
     return float(np.average(agreed[is_here], weights=sample.checked.weights[is_here]))
 
 
 def _tagged(sample: Sample) -> np.ndarray | None:
-    """The model's kinds for each checked row, (n, kinds); or None if its acts are not the coders' codes."""
+    """The model's categories for each checked row, (n, C); or None if its acts are not the coders' codes."""
     if sample.tagged is None or not sample.is_mapped:
         return None
-    return np.vstack([sample.into, np.zeros(len(sample.kinds))])[sample.tagged[sample.rows]]
+    return np.vstack([sample.into, np.zeros(len(sample.categories))])[sample.tagged[sample.rows]]
 
 
 def with_model(talk: Talk, sample: Sample) -> Columns:
-    """For all conditions together and then for each: a row for all codes, and one for each group and act.
+    """For all conditions together and then for each: a row for all codes, and one for each category.
 
     `checked` and `tagged` count the sample's rows. The scores are weighted, so that they estimate the talk's.
     """
-    names = ["condition", "group", "act", "act_name", "checked", "tagged", "precision", "recall", "f1"]
+    names = ["condition", *Category._fields, "checked", "tagged", "precision", "recall", "f1"]
     if (tagged := _tagged(sample)) is None:
         log.info("The model's agreement is not known: its acts are not the coders' codes, or have changed.")
         return {name: [] for name in names}
@@ -52,12 +51,15 @@ def with_model(talk: Talk, sample: Sample) -> Columns:
         weights, model, people = (
             each[is_here] for each in (sample.checked.weights, tagged, sample.checked.labels)
         )
-        rows.append((name, ALL, None, None, len(weights), len(weights), *[accuracy(sample, where)] * 3))
+        rows.append((name, ALL, None, None, None, len(weights), len(weights), *[accuracy(sample, where)] * 3))
         agreed, found, real = weights @ (model * people), weights @ model, weights @ people
         scores = ratio(agreed, found), ratio(agreed, real), ratio(2 * agreed, found + real)
         figures = map(plain, (people.sum(axis=0), model.sum(axis=0), *scores))
         rows += [
-            (name, *kind, *own) for kind, *own in zip(sample.kinds, *figures, strict=True) if any(own[:2])
+            (name, *category, *own)
+            for category, *own in zip(sample.categories, *figures, strict=True)
+            if any(own[:2])
+            and (sample.is_by_kinds or not category.kind)  # acts do not test the model's kinds
         ]
     return dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
 
@@ -66,12 +68,17 @@ def checked_rows(talk: Talk, sample: Sample) -> Columns:
     """Each checked row, in the order of speaking. Codes that tie are all in its `label`."""
     order = np.argsort(sample.rows)
     rows, codes = sample.rows[order], np.array(sample.codes.labels)
-    labels = sample.checked.labels[order, -len(codes) :] > 0
+    labels = sample.labels[order] > 0
     tagged = np.full(len(rows), -1) if sample.tagged is None else sample.tagged[rows]
     return {
         **_about(talk, rows),
         "act": talk.guesses.act.at(rows),
         "confidence": talk.guesses.confidence[rows],
+        **(
+            {"kinds": [" ".join(own) or NO_KIND for own in talk.guesses.kinds.at(rows)]}
+            if sample.is_by_kinds
+            else {}
+        ),
         "label": [" / ".join(codes[each]) for each in labels],
         "is_same": [None if k < 0 else bool(each[k]) for k, each in zip(tagged, labels, strict=True)],
         "weight": sample.checked.weights[order],

@@ -18,6 +18,7 @@ from minicrf.app.reports.talk import Columns, Talk, plain
 from minicrf.app.reports.tickets import Ticket
 from minicrf.app.transcripts.table import key
 from minicrf.schemes import Scheme
+from minicrf.schemes.kinds import KINDS
 from minicrf.util.arrays import Indices
 from minicrf.util.errors import ArgumentError, MinicrfError
 from minicrf.util.files import StrPath, paths_among
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("minicrf")
 
-CODES = ("acts", "groups")
+CODES = ("acts", "groups", "kinds")
 MAX_ROWS = 100_000  # in one sample
 BEFORE, AFTER = 3, 1  # neighbours of a row in a table
 
@@ -49,7 +50,8 @@ def check(
 
     Fill in its column "label", and give it to `minicrf.report` as `checked`, with the same `paths` and
     `options`, such as `by`. The sample is also written to `output`: a page, a workbook, or CSV or TSV.
-    A page or a workbook offers the codes of the `codebook`, or else the model's "acts" or their "groups".
+    A page or a workbook offers the codes of the `codebook`, or else the model's "acts" or their "groups";
+    or with `codes="kinds"`, the everyday kinds, of which a row may have several or "none".
     With `checked`, the rows that have labels there are passed over, so the new rows extend that sample.
     It logs how many rows it would take to bring the 95% intervals within `margin` points either way.
     """
@@ -65,6 +67,10 @@ def check(
         talk, scheme = found.talk, found.codebook or sample.of_model(found)
         if codes == "groups" and not scheme.groups:
             raise ArgumentError('These codes have no groups. Leave out `codes="groups"`.')
+        if codes == "kinds" and not talk.has_kinds:
+            raise ArgumentError(
+                'This talk has no kinds, which only built-in models give. Leave out `codes="kinds"`.'
+            )
         earlier = sample.read(sheets, found) if sheets else None
         rows, drawn = _draw(talk, n, seed, earlier)
         talk, _ = found.shown()
@@ -74,7 +80,7 @@ def check(
         log.info("%s", planning.advice(talk, earlier, margin / 100))
 
         def write(file: BinaryIO, destination: Destination) -> None:
-            offered = sample.by_groups(scheme) if codes == "groups" else scheme
+            offered = {"acts": scheme, "groups": sample.by_groups(scheme), "kinds": sample.by_kinds()}[codes]
             if form == "html":
                 write_text(file, _page(talk, rows, drawn, offered), destination)
             elif form == "xlsx":
@@ -178,8 +184,12 @@ def _workbook(file: BinaryIO, table: Columns, codes: Scheme, warnings: list[str]
     """The sample, a sheet of the codes, and a sheet that says what to do."""
     from minicrf.app.export import excel
 
+    what = "a code for each row"
+    if codes.name == sample.KINDS_SCHEME:
+        what = f"each row's kinds, with spaces between, or else “{sample.NO_KIND}”,"
+        codes = sample.by_kinds([(), *zip(KINDS)])
     about = [
-        "Type a code for each row in the column “label”. The sheet “codes” lists them.",
+        f"Type {what} in the column “label”. The sheet “codes” lists them.",
         "Work down from the top. You may stop anywhere, but do not skip the hard rows.",
         f"Leave the column “{tickets.HEADING}” as it is: it says how each row was drawn.",
         *(f"Warning: {warning}" for warning in warnings),

@@ -1,4 +1,4 @@
-"""Differences between conditions in the share of each group and act. The sample is the conversations."""
+"""Differences between conditions in the share of each kind, group and act, over their conversations."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minicrf.app.reports import correction
+from minicrf.app.reports import categories, correction
+from minicrf.app.reports.categories import Category
 from minicrf.app.reports.sample import Sample
 from minicrf.app.reports.statistics import FEWEST_CONVERSATIONS, LEVEL, difference_of_shares, holm
-from minicrf.app.reports.talk import Columns, Talk, kinds_of, ratio, tally
+from minicrf.app.reports.talk import Columns, Talk, ratio, tally
 from minicrf.util.messages import counted, points
 
 MOST_IN_PAIRS = 4  # conditions. With more, each is compared with all the others together.
@@ -20,7 +21,7 @@ OTHERS = "(the others)"
 class Comparison(NamedTuple):
     condition: str
     versus: str
-    group: str
+    group: str | None  # None for a kind
     act: str | None  # None for a whole group
     act_name: str | None
     count: int  # type: ignore[assignment]
@@ -39,6 +40,11 @@ class Comparison(NamedTuple):
     doubtful: float | None
     note: str | None  # why there is no interval
     basis: str  # "model" for its tags as they are; "checked" if a sample corrects them; or people's "labels"
+    kind: str | None
+
+    @property
+    def category(self) -> Category:
+        return Category(self.group, self.act, self.act_name, self.kind)
 
     @property
     def stands_out(self) -> bool:
@@ -83,32 +89,27 @@ def _between(
         f"against {present[1]:,}."
     )
     if sample and (one := sample.side(talk, ours)) and (other := sample.side(talk, theirs)):
-        basis, kinds, shares, other_shares = "checked", sample.kinds, one.shares, other.shares
+        basis, compared, shares, other_shares = "checked", sample.categories, one.shares, other.shares
         interval = correction.difference(one, other) if has_interval else None
-        doubtful = np.full(len(kinds), np.nan)
+        doubtful = np.full(len(compared), np.nan)
         notes = [
             f"{note} For this talk alone, the check leaves it open by {points(margin)} points either way."
             for margin in correction.margin(one, other)
         ]
     else:
         basis = "labels" if talk.is_own[ours | theirs].all() else "model"
-        kinds, into = kinds_of(talk.acts, talk.scheme)
-        hits, other_hits = (into.T @ tally(talk.act, talk.sample, where=each) for each in (ours, theirs))
+        compared, (hits, other_hits), doubtful = _tags(talk, ours, theirs, with_kinds=basis == "model")
         shares, other_shares = hits.sum(axis=1) / sizes.sum(), other_hits.sum(axis=1) / other_sizes.sum()
         interval = difference_of_shares(hits, sizes, other_hits, other_sizes) if has_interval else None
-        doubtful = ratio(
-            *(
-                tally(talk.act, where=(ours | theirs) & each) @ into
-                for each in (talk.is_doubtful, talk.is_rated)
-            )
-        )
-        notes = [note] * len(kinds)
+        notes = [note] * len(compared)
     for k in np.flatnonzero(shares * sizes.sum() + other_shares * other_sizes.sum() > 0.01):
+        if compared[k].kind and not (talk.leads_with_kinds or (sample and sample.is_by_kinds)):
+            continue
         low, high, p = (None,) * 3 if interval is None else (float(each[k]) for each in interval)
         yield Comparison(
             name,
             versus,
-            *kinds[k],
+            *compared[k][:3],
             count=round(shares[k] * sizes.sum()),
             share=float(shares[k]),
             versus_count=round(other_shares[k] * other_sizes.sum()),
@@ -125,4 +126,23 @@ def _between(
             doubtful=None if np.isnan(doubtful[k]) else float(doubtful[k]),
             note=None if has_interval else notes[k],
             basis=basis,
+            kind=compared[k].kind,
         )
+
+
+def _tags(
+    talk: Talk, *sides: np.ndarray, with_kinds: bool
+) -> tuple[list[Category], list[np.ndarray], np.ndarray]:
+    """The C categories; each side's counts of them, (C, conversations); and their doubtful shares, (C,)."""
+    found, into = categories.of_acts(talk.acts, talk.scheme)
+    hits = [into.T @ tally(talk.act, talk.sample, where=side) for side in sides]
+    either = np.any(sides, axis=0)
+    doubtful = ratio(
+        *(tally(talk.act, where=either & each) @ into for each in (talk.is_doubtful, talk.is_rated))
+    )
+    if not with_kinds:
+        return found, hits, doubtful
+    kinds, into = categories.of_kinds(talk.kinds.names)
+    of_kinds = [into.T @ tally(talk.kinds, talk.sample, where=side) for side in sides]
+    both = [np.vstack(pair) for pair in zip(of_kinds, hits, strict=True)]
+    return kinds + found, both, np.concatenate([np.full(len(kinds), np.nan), doubtful])

@@ -23,8 +23,8 @@ def sides(talk: Talk, sample: Sample) -> dict[int, Side]:
 
 
 def counts(tags: Columns, talk: Talk, sample: Sample, sides: dict[int, Side]) -> Columns:
-    """The table `groups` or `acts`, from that of the `tags`. A condition with no side keeps its rows."""
-    rows = {}
+    """The table `kinds`, `groups` or `acts`, from that of the `tags`. Uncorrected rows stay."""
+    rows, level = {}, next(name for name in ("kind", "act", "group") if name in tags)
     for code, side in sides.items():
         where = talk.counted & (talk.condition.codes == code)
         conversations = distinct(talk.conversation, talk.sample, where)
@@ -39,7 +39,7 @@ def counts(tags: Columns, talk: Talk, sample: Sample, sides: dict[int, Side]) ->
                 "per_minute", sample.side(talk, timed), tally(talk.sample, where=timed, of=talk.seconds) / 60
             ),
         }
-        rows[talk.condition.names[code]] = list(_for_each_kind(figures, sample, "act" in tags))
+        rows[talk.condition.names[code]] = list(_for_each(level, figures, sample))
     return _in_place_of(tags, rows)
 
 
@@ -56,7 +56,7 @@ def timeline(tags: Columns, talk: Talk, sample: Sample, sides: dict[int, Side]) 
             rows[talk.condition.names[code]] = [
                 row
                 for part, side in parts.items()
-                for row in _for_each_kind({"part": talk.part.names[part], **_shares(side)}, sample, False)
+                for row in _for_each("group", {"part": talk.part.names[part], **_shares(side)}, sample)
             ]
     return _in_place_of(tags, rows)
 
@@ -84,7 +84,7 @@ def _shares(side: Side) -> Record:
 
 
 def _rates(name: str, side: Side | None, amounts: np.ndarray) -> Record:
-    """Each kind's rate, with its interval. `amounts` has each conversation's minutes, words or the like."""
+    """A row for each "kind", "group" or "act". A figure may be an array over the categories."""
     rates: list[Any] = [None] * 3
     if side and amounts.any():
         scale = side.sizes.sum() / amounts.sum()  # A rate is a share of amounts that sum to the utterances.
@@ -94,26 +94,27 @@ def _rates(name: str, side: Side | None, amounts: np.ndarray) -> Record:
     return dict(zip([name, f"{name}_low", f"{name}_high"], rates, strict=True))
 
 
-def _for_each_kind(figures: Record, sample: Sample, of_acts: bool) -> Iterator[Record]:
-    """A row for each group, or for each act. A figure is an array over the kinds, or the same for all."""
-    has_groups = bool(sample.codes.groups)
-    for k, kind in enumerate(sample.kinds):
-        if not has_groups or bool(kind.act) == of_acts:
-            about = (
-                kind._asdict()
-                if has_groups
-                else {"group": kind.group, "act": sample.codes.labels[k], "act_name": kind.group}
-            )
-            own = {
+def _for_each(level: str, figures: Record, sample: Sample) -> Iterator[Record]:
+    """A row for each "kind", "group" or "act". A figure may be an array over the categories."""
+    for k, (group, act, act_name, kind) in enumerate(sample.categories):
+        if kind:
+            about = {"kind": {"kind": kind}}
+        elif act:
+            about = {"act": {"group": group, "act": act, "act_name": act_name}}
+        else:
+            about = {"group": {"group": group}}
+            if not sample.codes.groups:  # each code is a group by itself
+                about["act"] = {"group": group, "act": sample.codes.labels[k], "act_name": group}
+        if level in about:
+            yield about[level] | {
                 name: each[k].item() if isinstance(each, np.ndarray) else each
                 for name, each in figures.items()
             }
-            yield (about if of_acts else {"group": kind.group}) | own
 
 
 def _in_place_of(tags: Columns, corrected: dict[str, list[Record]]) -> Columns:
     """The table, with the `corrected` rows of each condition that has some. They may add columns."""
-    by_condition = defaultdict(list)
+    by_condition, corrected = defaultdict(list), {name: own for name, own in corrected.items() if own}
     for row in records(tags):
         by_condition[row["condition"]].append(row)
     rows = [

@@ -1,8 +1,17 @@
-"""Who does what: how often each group and act occurs, by condition, by speaker and over time."""
+"""Who does what: how often each kind, group and act occurs, by condition, by speaker and over time."""
 
 import numpy as np
 
+from minicrf.app.reports import categories
 from minicrf.app.reports.talk import UNCODED, Columns, Factor, Talk, crossed, distinct, ratio, tally
+from minicrf.schemes.kinds import KINDS
+
+
+def kinds(talk: Talk) -> Columns:
+    """An utterance has any number of kinds, so their shares do not sum to 100%."""
+    condition, kind, figures = _counts(talk, talk.kinds, categories.of_kinds(talk.kinds.names)[1])
+    names = list(KINDS)
+    return {"condition": talk.condition.named(condition), "kind": [names[k] for k in kind], **figures}
 
 
 def groups(talk: Talk) -> Columns:
@@ -25,12 +34,21 @@ def about_acts(talk: Talk, codes: np.ndarray) -> Columns:
     }
 
 
-def _counts(talk: Talk, kind: Factor) -> tuple[np.ndarray, np.ndarray, Columns]:
-    """Each condition's code beside each kind's, and their figures. A count of 0 has its row."""
+def _counts(
+    talk: Talk, factor: Factor, into: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray, Columns]:
+    """Each condition's code beside each of the factor's, and their figures. A count of 0 has its row.
+
+    For the kinds, `into` says which of them each of the factor's combinations counts as.
+    """
     counted = talk.counted
-    counts = tally(talk.condition, kind, where=counted)
-    timed = tally(talk.condition, kind, where=counted & ~np.isnan(talk.seconds))
-    totals = counts.sum(axis=1, keepdims=True)
+    counts = tally(talk.condition, factor, where=counted)
+    timed = tally(talk.condition, factor, where=counted & ~np.isnan(talk.seconds))
+    totals, is_shown = counts.sum(axis=1, keepdims=True), _is_shown(factor, counts)
+    doubtful, is_people_s = talk.doubtful(talk.condition, factor, where=counted), talk.is_own
+    if into is not None:
+        counts, timed, is_shown = (counts @ into).astype(int), timed @ into, np.ones(into.shape[1], bool)
+        doubtful, is_people_s = np.array(np.nan), talk.is_own & ~talk.has_given_kinds
     conversations = distinct(talk.conversation, talk.condition, counted)[:, None]
     figures = {
         "count": counts,
@@ -40,26 +58,26 @@ def _counts(talk: Talk, kind: Factor) -> tuple[np.ndarray, np.ndarray, Columns]:
         "per_conversation": ratio(counts, conversations),
         "per_1000_words": ratio(1000 * counts, tally(talk.condition, where=counted, of=talk.words)[:, None]),
         "per_minute": ratio(60 * timed, talk.talk_time(talk.condition, counted)[:, None]),
-        "doubtful": talk.doubtful(talk.condition, kind, where=counted),
-        "basis": _bases(talk)[:, None],
+        "doubtful": doubtful,
+        "basis": _bases(talk, is_people_s)[:, None],
     }
-    conditions, kinds = cells = np.nonzero(totals * _is_shown(kind, counts))
+    conditions, codes = cells = np.nonzero(totals * is_shown)
     return (
         conditions,
-        kinds,
+        codes,
         {name: np.broadcast_to(each, counts.shape)[cells] for name, each in figures.items()},
     )
 
 
-def _is_shown(kind: Factor, counts: np.ndarray) -> np.ndarray:
-    """Whether each kind has rows in a table. `counts` has the kinds on its last axis."""
-    is_code = np.array([name != UNCODED for name in kind.names])
-    return is_code | counts.reshape(-1, len(kind.names)).any(axis=0)
+def _is_shown(factor: Factor, counts: np.ndarray) -> np.ndarray:
+    """Whether each of the factor's values has rows in a table. `counts` has them on its last axis."""
+    is_code = np.array([name != UNCODED for name in factor.names])
+    return is_code | counts.reshape(-1, len(factor.names)).any(axis=0)
 
 
-def _bases(talk: Talk) -> np.ndarray:
-    """For each condition, whether its acts are people's "labels", or at least in part a "model"'s."""
-    return np.where(tally(talk.condition, where=talk.counted & ~talk.is_own), "model", "labels")
+def _bases(talk: Talk, is_people_s: np.ndarray) -> np.ndarray:
+    """For each condition, whether it rests on people's "labels", or at least in part on a "model"."""
+    return np.where(tally(talk.condition, where=talk.counted & ~is_people_s), "model", "labels")
 
 
 def speakers(talk: Talk) -> Columns:
@@ -80,12 +98,12 @@ def speakers(talk: Talk) -> Columns:
     }
 
 
-def spread(units: Factor, kind: Factor, prefix: str, where: np.ndarray | None = None) -> Columns:
-    """A column for each kind, with its count in each unit."""
+def spread(units: Factor, factor: Factor, prefix: str, where: np.ndarray | None = None) -> Columns:
+    """A column for each of the factor's values, with its count in each unit."""
     chosen = True if where is None else where
     return {
-        prefix + name: tally(units, where=chosen & (kind.codes == code))
-        for code, name in enumerate(kind.names)
+        prefix + name: tally(units, where=chosen & (factor.codes == code))
+        for code, name in enumerate(factor.names)
     }
 
 
@@ -102,5 +120,5 @@ def timeline(talk: Talk) -> Columns:
         "count": counts[cells],
         "share": counts[cells] / totals[cells],
         "doubtful": talk.doubtful(*factors, where=talk.counted)[cells],
-        "basis": _bases(talk)[condition],
+        "basis": _bases(talk, talk.is_own)[condition],
     }

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minicrf.app.export.templating import Slice
+from minicrf.app.reports import categories
 from minicrf.app.reports.comparisons import OTHERS, Comparison
 from minicrf.app.reports.figures import Figures, query
 from minicrf.app.reports.talk import tally
@@ -36,14 +37,14 @@ class Difference(NamedTuple):
 def _sides(page: Figures, row: Comparison) -> Iterator[tuple[str, Slice, np.ndarray]]:
     """Each side's name, its count, and its counted utterances."""
     talk, code = page.talk, page.codes["condition"][row.condition]
-    kind = page.find_kind(row.group, row.act, row.basis)
+    category = page.find(row.category, row.basis)
     versus = page.codes["condition"].get(row.versus) if row.versus != OTHERS else None
     for name, size, share, condition in (
         (row.versus, row.versus_count, row.versus_share, f"!{code}" if versus is None else versus),
         (row.condition, row.count, row.share, code),
     ):
         name = "the others" if isinstance(condition, str) else name
-        about, find = f"{name}, {row.act_name or row.group}", query(**kind, condition=condition)
+        about, find = f"{name}, {row.category.name}", query(**category, condition=condition)
         codes = talk.condition.codes
         where = talk.counted & (codes != code if isinstance(condition, str) else codes == condition)
         yield name, Slice(name, row.group, size, share, about, find), where
@@ -54,11 +55,11 @@ def two_shares(page: Figures, row: Comparison) -> dict[str, Any]:
     talk, sides, conversations = page.talk, [], 0
     for name, count, where in _sides(page, row):
         if row.basis == "checked":
-            sides.append(SideShare(count, [], page.interval(name, row.group, row.act)))
+            sides.append(SideShare(count, [], page.interval(name, row.category)))
             continue
-        kind, code = list(page.find_kind(row.group, row.act, row.basis).items())[-1]
+        factor, codes = categories.counted_in(talk, row.category)
         sizes = tally(talk.conversation, where=where)
-        hits = tally(talk.conversation, where=where & (getattr(talk, kind).codes == code))
+        hits = tally(talk.conversation, where=where & np.isin(getattr(talk, factor).codes, codes))
         shares = np.sort(hits[sizes > 0] / sizes[sizes > 0])
         evenly = np.linspace(0, len(shares) - 1, min(len(shares), MOST_DOTS)).round().astype(int)
         sides.append(SideShare(count, shares[evenly].tolist(), None))
@@ -75,7 +76,7 @@ def two_shares(page: Figures, row: Comparison) -> dict[str, Any]:
 
 
 def differences(page: Figures, first: Comparison | None) -> list[dict[str, Any]]:
-    """For each pair of sides that has intervals, a chart of its groups and one of its acts.
+    """For each pair of sides that has intervals, a chart each of its kinds, groups and acts.
 
     The pair of `first` leads. Every difference that stands out is shown, however many there are.
     """
@@ -86,11 +87,14 @@ def differences(page: Figures, first: Comparison | None) -> list[dict[str, Any]]
     found = []
     for pair in sorted(pairs, key=lambda pair: not (first and pair == first[:2])):
         rows = sorted(pairs[pair], key=lambda row: (not row.stands_out, -abs(row.difference)))
-        levels = [[row for row in rows if bool(row.act) == of_acts] for of_acts in (False, True)]
+        acts = [row for row in rows if row.act]
+        levels = {
+            "Everyday kinds": [row for row in rows if row.kind],
+            "Groups of acts" if acts else "Acts": [row for row in rows if row.group and not row.act],
+            "Single acts": acts,
+        }
         charts = []
-        for what, level in zip(
-            ("Groups of acts", "Single acts") if levels[1] else ["Acts"], levels, strict=False
-        ):
+        for what, level in levels.items():
             chosen = level[: max(page.MOST_ROWS, sum(row.stands_out for row in level))]
             title = (
                 f"{what}: the {len(chosen)} of {len(level)} that differ most"
@@ -125,8 +129,8 @@ def differences(page: Figures, first: Comparison | None) -> list[dict[str, Any]]
 
 
 def _difference(page: Figures, row: Comparison) -> Difference:
-    counts, name = [count for _, count, _ in _sides(page, row)], row.act_name or row.group
-    find: dict[str, Any] = page.find_kind(row.group, row.act, row.basis)
+    counts, name = [count for _, count, _ in _sides(page, row)], row.category.name
+    find: dict[str, Any] = page.find(row.category, row.basis)
     if row.versus != OTHERS:
         find["condition"] = ",".join(
             str(page.codes["condition"][each]) for each in (row.versus, row.condition)

@@ -7,13 +7,14 @@ from urllib.parse import urlencode
 
 import numpy as np
 
-from minicrf.app.export import names
 from minicrf.app.export.templating import Bar, Slice
-from minicrf.app.reports import counts, questions, sequences
+from minicrf.app.reports import categories, counts, exchanges, questions, sequences
+from minicrf.app.reports.categories import Category
 from minicrf.app.reports.comparisons import MOST_COMPARED
+from minicrf.app.reports.exchanges import Exchange
 from minicrf.app.reports.report import Report
 from minicrf.app.reports.talk import Columns, records
-from minicrf.util.messages import counted, percent
+from minicrf.util.messages import counted
 
 Figure = tuple[Any, ...]  # the arguments of a chart, in the order in which report.html takes them
 
@@ -36,7 +37,7 @@ class Figures:
     With a checked sample, those are the ones that it corrects.
     """
 
-    MOST_SPEAKERS, MOST_ROWS = 100, 10
+    MOST_SPEAKERS, MOST_ROWS, MOST_ACTIONS = 100, 10, 50
 
     def __init__(self, report: Report) -> None:
         self.report, self.talk, self.sample = report, report.talk, report.sample
@@ -46,10 +47,13 @@ class Figures:
         self.compared = [row for row in report.compared if row.basis == "checked" or not self.sample]
         self.codes = {
             role: {name: code for code, name in enumerate(getattr(talk, role).names)}
-            for role in ("condition", "speaker", "group", "act")
+            for role in ("condition", "speaker", "group")
         }
         self._groups, self._acts = self._on_the_page(report.groups), self._on_the_page(report.acts)
-        self.has_groups = bool((self.sample.codes if self.sample else talk.scheme).groups)
+        self._kinds = self._on_the_page(report.kinds) if report.leads_with_kinds else {}
+        self._corrected = {each: k for k, each in enumerate(self.sample.categories)} if self.sample else {}
+        codes = self.sample.codes if self.sample and not self.sample.is_by_kinds else talk.scheme
+        self.has_groups = bool(codes.groups)
 
     def _on_the_page(self, table: Columns) -> dict[str, list[dict[str, Any]]]:
         """The table's rows for each condition that the page shows."""
@@ -62,29 +66,29 @@ class Figures:
     def _find(self, **named: str | None) -> dict[str, int]:
         return {role: self.codes[role][name] for role, name in named.items() if name is not None}
 
-    def find_kind(self, group: str, act: str | None, basis: str) -> dict[str, int]:
-        """The part of a query that asks for a group or an act: by the tags, or else by the coders' codes."""
-        if not (self.sample and basis == "checked"):
-            return self._find(group=group, act=act)
-        kinds = [kind[:2] for kind in self.sample.kinds]
-        return (
-            {"code": kinds.index((group, act))}
-            if (group, act) in kinds and act
-            else {"code_group": kinds.index((group, None))}
-        )
+    def find(self, category: Category, basis: str) -> dict[str, str]:
+        """The part of a query that asks for a category: by the tags, or else by the coders' codes."""
+        if self.sample and basis == "checked":
+            name, codes = "code", np.flatnonzero(self.sample.into[:, self._corrected[category]]).tolist()
+        else:
+            name, codes = categories.counted_in(self.talk, category)
+        return {name: ",".join(map(str, codes)) or "none"}
 
-    def interval(self, condition: str, group: str, act: str | None) -> tuple[float, float] | None:
+    def interval(self, condition: str, category: Category) -> tuple[float, float] | None:
         """That of a corrected share, if it has one."""
-        rows = (self._acts if act else self._groups).get(condition, [])
-        return next((_interval(row) for row in rows if (row["group"], row.get("act")) == (group, act)), None)
+        rows = (self._kinds if category.kind else self._acts if category.act else self._groups).get(
+            condition, []
+        )
+        return next((_interval(row) for row in rows if _category(row) == category), None)
 
     def _slice(self, row: dict[str, Any], more: str = "", **codes: int) -> Slice:
         """A row of a table of counts."""
-        name = row.get("act_name") or row["group"]
-        kind = self.find_kind(row["group"], row.get("act"), row["basis"])
-        find = query(**self._find(condition=row["condition"]), **kind, **codes)
-        about = f"{row['condition']}, {name}{more}"
-        return Slice(name, row["group"], round(row["count"]), row["share"], about, find, row["doubtful"])
+        category = _category(row)
+        find = query(**self._find(condition=row["condition"]), **self.find(category, row["basis"]), **codes)
+        about = f"{row['condition']}, {category.name}{more}"
+        return Slice(
+            category.name, category.group, round(row["count"]), row["share"], about, find, row["doubtful"]
+        )
 
     def _doubtful(self, slices: list[Slice]) -> float | None:
         rated = [(each.size, each.doubtful) for each in slices if each.doubtful is not None]
@@ -92,22 +96,24 @@ class Figures:
         return sum(size * share for size, share in rated) / total if total else None
 
     def shares(self) -> Iterator[Figure]:
-        """For a few conditions at a time, the commonest groups and the commonest acts."""
+        """For a few conditions at a time, the kinds, the commonest groups and the commonest acts."""
         levels = {"Groups of acts": self._groups, "The commonest acts": self._acts}
         if not self.has_groups:
             levels = {"The commonest acts": self._groups}
+        if any(row["count"] for rows in self._kinds.values() for row in rows):
+            levels = {"Everyday kinds": self._kinds} | levels
         for some in np.array_split(np.array(self.conditions, object), -(-len(self.conditions) // 3)):
             charts = []
             for title, rows in levels.items():
                 shares = np.array([[row["share"] for row in each] for each in rows.values()])
-                kinds = np.argsort(-shares.sum(axis=0), kind="stable")[: np.count_nonzero(shares.sum(axis=0))]
+                order = np.argsort(-shares.sum(axis=0), kind="stable")[: np.count_nonzero(shares.sum(axis=0))]
                 chosen = {
-                    name: [rows[name][at] for at in kinds[: self.MOST_ROWS]] for name in self.conditions
+                    name: [rows[name][at] for at in order[: self.MOST_ROWS]] for name in self.conditions
                 }
                 bars = [Bar(name, list(map(self._slice, chosen[name]))) for name in some]
                 intervals = [list(map(_interval, chosen[name])) for name in some]
                 largest = max(row.get("high") or row["share"] for own in chosen.values() for row in own)
-                charts.append((title, bars, intervals, largest))
+                charts.append((title, bars, intervals, largest, chosen[some[0]][0]["basis"]))
             yield ", ".join(some), charts
 
     def counts(self) -> Iterator[tuple[Bar, list[Slice]]]:
@@ -131,52 +137,64 @@ class Figures:
         return rows
 
     def questions(self) -> dict[str, Any] | None:
-        """Who answers those who ask most, and some of the questions that nobody answered."""
-        talk, (asked, answered, _) = self.talk, self.report.asked
-        if not len(asked):
+        """Who answers those who ask most, and the first of the questions that may have got no answer."""
+        talk, asked = self.talk, self.report.asked
+        if not len(asked.asked):
             return None
         askers = defaultdict(list)
-        for row in records(questions.answers(talk, self.report.asked)):
+        for row in records(questions.answers(talk, asked)):
             askers[row["condition"], row["asker"]].append(row)
         most = sorted(askers, key=lambda asker: -askers[asker][0]["questions"])[:6]
-        bars = [self._answers_to(*asker, askers[asker]) for asker in askers if asker in most]
-        unanswered = asked[answered < 0]
-        examples = sorted(list({talk.text[at]: at for at in unanswered[:100]}.values())[:5])
-        headings = names.headings(talk.conversation.names)
+        answerers = {name: code for code, name in enumerate(questions.answerers(talk, asked).names)}
+        lists = {
+            "Questions that got no answer": (asked.is_unanswered, questions.NOBODY),
+            "Questions whose answer is unsure": (asked.is_unsure, questions.UNSURE),
+        }
         return {
-            "sentence": f"Of {counted(len(asked), 'question')}, {len(unanswered):,} "
-            f"({percent(len(unanswered) / len(asked))}) got no answer: nobody else replied within "
-            f"{questions.WITHIN} utterances, before the asker took another turn.",
+            "is_linked": talk.links.is_known[asked.asked].any(),
+            "left_out": asked.left_out,
             "note": f"The {len(most)} who ask most." if len(most) < len(askers) else "",
-            "bars": bars,
-            "examples": [
+            "bars": [self._answers_to(*asker, askers[asker], answerers) for asker in askers if asker in most],
+            "lists": [
                 (
-                    talk.speaker.names[talk.speaker.codes[at]],
-                    talk.text[at],
-                    headings[talk.conversation.codes[at]][0],
+                    title,
+                    exchanges.of_questions(self.report, where, self.MOST_ROWS),
+                    int(where.sum()),
+                    query(answerer=answerers[who]),
                 )
-                for at in examples
+                for title, (where, who) in lists.items()
+                if where.any()
             ],
-            "unanswered": len(unanswered),
-            "find": query(answerer=len(talk.speaker.names)),
         }
 
-    def _answers_to(self, condition: str, asker: str, rows: list[dict[str, Any]]) -> Bar:
-        """The asker's main answerers, then the rest together, then nobody."""
+    def actions(self) -> list[tuple[list[Exchange], int]]:
+        """The first action items and the first other requests and offers, each with their number in all."""
+        parts = (
+            [each for each in self.report.actions if each.is_item == is_item] for is_item in (True, False)
+        )
+        return [(exchanges.of_actions(self.report, part, self.MOST_ACTIONS), len(part)) for part in parts]
+
+    def _answers_to(
+        self, condition: str, asker: str, rows: list[dict[str, Any]], answerers: dict[str, int]
+    ) -> Bar:
+        """The asker's main answerers, then the rest together, then the unsure and the unanswered."""
         total, who = rows[0]["questions"], _who(asker, condition)
+        missing = {questions.UNSURE: "unsure", questions.NOBODY: "nobody"}
         people = sorted(
-            (row for row in rows if row["answerer"] != questions.NOBODY), key=lambda row: -row["count"]
+            (row for row in rows if row["answerer"] not in missing), key=lambda row: -row["count"]
         )
         apart = people if len(people) <= 4 else people[:3]
         parts = [(row["answerer"], [row]) for row in apart]
         parts += [(f"{len(people) - len(apart):,} others", people[len(apart) :])]
-        parts += [("nobody", [row for row in rows if row["answerer"] == questions.NOBODY])]
-        speakers, slices = self.codes["speaker"], []
+        parts += [(name, [row for row in rows if row["answerer"] == who]) for who, name in missing.items()]
+        slices = []
         for name, some in parts:
             if size := sum(row["count"] for row in some):
-                codes = ",".join(str(speakers.get(row["answerer"], len(speakers))) for row in some)
+                codes = ",".join(str(answerers[row["answerer"]]) for row in some)
                 find = query(**self._find(condition=condition, speaker=asker), answerer=codes)
-                about = f"Questions of {who}, answered by {name}"
+                about = f"Questions of {who}, " + (
+                    "whose answer is unsure" if name == "unsure" else f"answered by {name}"
+                )
                 doubtful = self._doubtful(
                     [Slice("", None, r["count"], 0, "", "", r["doubtful"]) for r in some]
                 )
@@ -246,6 +264,10 @@ def _filling(slices: list[Slice]) -> list[Slice]:
     """The slices, scaled to fill one bar. Corrected shares that were raised to 0 leave a sum above 1."""
     total = sum(each.share for each in slices)
     return [each._replace(share=each.share / total) for each in slices]
+
+
+def _category(row: dict[str, Any]) -> Category:
+    return Category(*map(row.get, Category._fields))
 
 
 def _interval(row: dict[str, Any]) -> tuple[float, float] | None:

@@ -14,20 +14,31 @@ import numpy as np
 from minicrf.app.export.names import sources_of
 from minicrf.app.export.results import Result
 from minicrf.app.reports import labels
+from minicrf.app.reports.categories import kinds_of_act
 from minicrf.app.reports.labels import Tag
-from minicrf.app.reports.talk import UNCODED, UNKNOWN, Factor, Guesses, Talk, tally
+from minicrf.app.reports.talk import (
+    DELETED,
+    NO_REPLY,
+    UNCODED,
+    UNKNOWN,
+    Factor,
+    Guesses,
+    Links,
+    Talk,
+    crossed,
+    tally,
+)
 from minicrf.app.tagging import suitability
 from minicrf.app.transcripts.coders import coder_columns
 from minicrf.app.transcripts.layout import identity, tagged
 from minicrf.app.transcripts.layout.columns import key
 from minicrf.app.transcripts.layout.contents import as_blocks
 from minicrf.app.transcripts.layout.speakers import Speakers
-from minicrf.app.transcripts.read_back import TaggedRow, read_back
+from minicrf.app.transcripts.read_back import TaggedRow, has_links, read_back
 from minicrf.app.transcripts.table import Cell, Table, as_text
 from minicrf.app.transcripts.transcript import Transcript
-from minicrf.conversation import Tagged
 from minicrf.schemes import SWDA, Scheme
-from minicrf.schemes.codebook import allowed_codes, recoding
+from minicrf.schemes.codebook import allowed_codes, code_by_kinds, recoding
 from minicrf.schemes.scheme import loose
 from minicrf.util.errors import ArgumentError, MinicrfError
 from minicrf.util.messages import counted, listed, printable, quoted
@@ -35,7 +46,21 @@ from minicrf.util.messages import counted, listed, printable, quoted
 log = logging.getLogger("minicrf")
 
 Allowed = frozenset[str] | None  # the codes that a row's speaker may be given; None if there is no rule
-_GUESS = 4  # the index of "guess" among a row's values
+# What is kept of each row, in the order of `Gathering._values`.
+_LISTS = (
+    "conversation",
+    "speaker",
+    "role",
+    "text",
+    "guess",
+    "runner_up",
+    "label",
+    "kinds",
+    "model_kinds",
+    "reply",
+)
+_NUMBERS = "row", "start", "end", "confidence", "is_coded", "reply_confidence", "is_linked"
+_GUESS = _LISTS.index("guess")
 
 
 class Gathering:
@@ -48,10 +73,8 @@ class Gathering:
         self.keep_labels, self.codebook, self.retag, self.is_split = keep_labels, codebook, retag, is_split
         self.tagged_now = 0  # utterances
         self._files: set[str] = set()  # a large one comes in pieces
-        self._lists: dict[str, list[Hashable]] = {
-            name: [] for name in ("conversation", "speaker", "role", "text", "guess", "runner_up", "label")
-        }
-        self._numbers = {name: array("d") for name in ("row", "start", "end", "confidence", "is_coded")}
+        self._lists: dict[str, list[Hashable]] = {name: [] for name in _LISTS}
+        self._numbers = {name: array("d") for name in _NUMBERS}
         self._ids = bytearray()  # as strings, they would take more than three times the memory
         self._columns: dict[str, list[Hashable]] = {}
         self._headings: dict[str, str] = {}  # as each was first typed, by its key
@@ -69,7 +92,7 @@ class Gathering:
     def untagged(self, transcripts: Iterable[Transcript]) -> Iterator[Transcript]:
         """Take in the transcripts that need no model, and yield the others."""
         for transcript in transcripts:
-            conversations = list(read_back(transcript, self.keep_labels))
+            conversations = list(read_back(transcript, self.keep_labels, codebook=self.codebook))
             if self.is_split and any(row.label for rows in conversations for row in rows):
                 raise ArgumentError("A labelled row cannot be cut into sentences. Leave out `split`.")
             if transcript.name not in self._files:
@@ -97,7 +120,8 @@ class Gathering:
 
     def add(self, result: Result) -> None:
         """Take in a transcript that a model has just tagged."""
-        self._add(result.transcript, read_back(result.transcript, self.keep_labels), result.in_file_order())
+        conversations = read_back(result.transcript, self.keep_labels, result.tagged, self.codebook)
+        self._add(result.transcript, conversations, result)
 
     def _allowed(self, rows: list[TaggedRow]) -> Sequence[Allowed]:
         if self.codebook and self.codebook.roles:
@@ -111,9 +135,9 @@ class Gathering:
         )
 
     def _add(
-        self, transcript: Transcript, conversations: Iterable[list[TaggedRow]], fresh: Sequence[Tagged] = ()
+        self, transcript: Transcript, conversations: Iterable[list[TaggedRow]], fresh: Result | None = None
     ) -> None:
-        """`fresh` has a model's answer for each of the table's rows, if one has just been asked."""
+        """`fresh` is what a model has just made of the transcript, if one was asked."""
         table = transcript.table
         label_at = tagged.label_column(table) if self.keep_labels else None
         if label_at is not None and transcript.name not in self._files and "label" not in table.roles:
@@ -123,38 +147,38 @@ class Gathering:
                 quoted(table.columns[label_at]),
             )
         self._files.add(transcript.name)
-        runners_up = tagged.as_labels(table, tagged.tag_columns(table).get("runner_up"))
+        is_linked = fresh.has_links if fresh else has_links(table)
         kept, merged = [], {} if fresh else _merged_labels(table, label_at)
         for source, rows in zip(sources_of(transcript), conversations, strict=True):
             whose, values = (transcript.name, *source), []
             for row, allowed in zip(rows, self._allowed(rows), strict=True):
-                if fresh:
-                    new = fresh[row.row]
-                    confidence = new.confidence and round(new.confidence, 3)  # as a tagged table has it
-                    row = row._replace(act=new.act, act_name=None, group=None, confidence=confidence)
-                    runners_up[row.row] = new.runner_up
-                elif row.label in merged and not row.act:
+                if row.label in merged and not row.act:
                     row = row._replace(label=merged[row.label])
                 if row.utterance.text.strip() or row.act or row.label:
                     kept.append(row.row)
                     number = table.origins[row.row] if table.origins else row.position - 1
-                    values.append(self._values(whose, number, row, runners_up[row.row], allowed))
+                    values.append(self._values(whose, number, row, allowed, is_linked))
                     self.tagged_now += bool(fresh and values[-1][_GUESS] and not row.label)
             self._extend(values)
         self._ids += "".join([transcript.ids[row] for row in kept]).encode()
         self._add_columns(table, kept, label_at)
 
     def _values(
-        self, whose: Hashable, number: int, row: TaggedRow, runner_up: str | None, allowed: Allowed
+        self, whose: Hashable, number: int, row: TaggedRow, allowed: Allowed, has_links: bool
     ) -> tuple[Any, ...]:
-        """What is kept of a row: a value for each of `_lists`, and then for each of `_numbers`."""
+        """What is kept of a row: a value for each of `_LISTS`, and then for each of `_NUMBERS`."""
         said, label = row.utterance, None
-        guess = self._by_role(self._tag(row.act, row.act_name, row.group), allowed) if row.act else None
+        guess = self._recoded(row, allowed) if row.act else None
         if row.label:  # If the model was held to it, the name and group beside it are its own.
             label = self._tag(row.label) if row.act else self._tag(row.label, row.act_name, row.group)
         speaker = self._names.name(said.speaker) or UNKNOWN
-        figures = number, said.start, said.end, row.confidence, bool(guess or label or allowed)
-        return whose, speaker, said.role, said.text, guess, runner_up, label, *figures
+        is_the_model_s = not row.label and row.kinds is not None and row.kinds == row.model_kinds
+        return (
+            *(whose, speaker, said.role, said.text, guess, row.runner_up, label),
+            *(row.kinds, row.model_kinds, row.answer),
+            *(number, said.start, said.end, row.confidence, bool(guess or label or allowed)),
+            *(row.answer_confidence, has_links and (row.answer_confidence is not None or is_the_model_s)),
+        )
 
     def _extend(self, rows: list[tuple[Any, ...]]) -> None:
         """Add the `_values` of some rows, a column at a time, which is faster than a row at a time."""
@@ -164,14 +188,19 @@ class Gathering:
         for numbers, column in zip(self._numbers.values(), columns, strict=False):
             numbers.extend([math.nan if figure is None else figure for figure in column])
 
-    def _by_role(self, guess: Tag, allowed: Allowed) -> Tag | None:
+    def _recoded(self, row: TaggedRow, allowed: Allowed) -> Tag | None:
         """The model's act, as the codebook gives it to this speaker. A table may predate the codebook."""
-        if allowed is None or self.codebook is None:
+        guess, book = self._tag(row.act, row.act_name, row.group), self.codebook
+        if book is None or (allowed is None and not book.rules):
             return guess
-        if code := self._codes_among(allowed).get(guess.label):
+        act = SWDA.acts.get(guess.label)
+        if guess.label in book.acts and not (act and guess.name in (None, act.name)):  # a code already
+            return guess if allowed is None or guess.label in allowed else None
+        code = code_by_kinds(book, guess.label, row.kinds, allowed)
+        if code := code or self._codes_among(allowed).get(guess.label):
             return self._tag(code)
-        code = self._codes_among(None).get(guess.label, self.codebook.spell(guess.label))
-        return guess if code in allowed or (allowed and code not in self.codebook.acts) else None
+        code = self._codes_among(None).get(guess.label, book.spell(guess.label))
+        return guess if allowed is None or code in allowed or (allowed and code not in book.acts) else None
 
     def _add_columns(self, table: Table, kept: list[int], label_at: int | None) -> None:
         """Keep the user's other columns. Files may differ in which they have, and in how they type them."""
@@ -214,7 +243,7 @@ class Gathering:
 
         numbers = {name: np.asarray(self._numbers.pop(name))[order] for name in list(self._numbers)}
         guess, label, speaker = (in_order(lists.pop(name)) for name in ("guess", "label", "speaker"))
-        is_own, is_coded = np.array(list(map(bool, label.names)))[label.codes], numbers["is_coded"] > 0
+        is_own, is_coded = label.where(bool), numbers["is_coded"] > 0
         tags = Factor(
             np.where(is_own, label.codes + len(guess.names), guess.codes), guess.names + label.names
         )
@@ -224,6 +253,10 @@ class Gathering:
             cells += [None] * (len(order) - len(cells))
         conversation = Factor(conversation.codes[order], [whose[1:] for whose in conversation.names])
         runner_up = in_order(lists.pop("runner_up"))
+        ids = np.frombuffer(self._ids, f"S{identity.LENGTH}")[order]
+        guess = guess.renamed(scheme.spell(tag.label) if tag else UNCODED for tag in guess.names)
+        kinds = in_order(lists.pop("kinds"))
+        _warn_of_missing_kinds(kinds.where(lambda own: own is None)[is_coded & ~is_own])
         return Talk(
             scheme=scheme,
             by="speaker",
@@ -233,21 +266,59 @@ class Gathering:
             speaker=speaker,
             role=in_order(lists.pop("role")),
             act=act,
+            kinds=_filled_in(kinds, act, scheme),
+            has_given_kinds=kinds.where(lambda own: own is not None),
+            links=Links(
+                _indices(in_order(lists.pop("reply")), ids, conversation.codes),
+                numbers["reply_confidence"],
+                numbers["is_linked"] > 0,
+            ),
             text=[str(lists["text"][at]) for at in order],
-            ids=np.frombuffer(self._ids, f"S{identity.LENGTH}")[order],
+            ids=ids,
             row=numbers["row"].astype(int),
             start=numbers["start"],
             end=numbers["end"],
             is_own=is_own,
             guesses=Guesses(
-                guess.renamed(scheme.spell(tag.label) if tag else UNCODED for tag in guess.names),
+                guess,
                 numbers["confidence"],
                 runner_up.renamed(scheme.spell(each) if each else UNCODED for each in runner_up.names),
+                _filled_in(in_order(lists.pop("model_kinds")), guess, scheme),
             ),
             columns={name: in_order(cells) for name, cells in self._columns.items()},
             headings=self._role_headings,
             counted=is_coded,
             selections=(is_coded,),
+        )
+
+
+def _filled_in(kinds: Factor, act: Factor, scheme: Scheme) -> Factor:
+    """The kinds, with those of the row's act wherever they are None."""
+    pairs = crossed(kinds, act)
+    return pairs.renamed(
+        kinds_of_act(scheme.acts.get(label)) if own is None else own for own, label in pairs.names
+    )
+
+
+def _indices(replies: Factor, ids: np.ndarray, conversation: np.ndarray) -> np.ndarray:
+    """The index of each row's reply, from its id. Copies of a conversation have the same ids."""
+    wanted = {id.encode() for id in replies.names if id}
+    found = (
+        {(conversation[at], id.decode()): at for at, id in enumerate(ids) if id in wanted} if wanted else {}
+    )
+    indices, linked = np.full(len(ids), NO_REPLY), np.flatnonzero(replies.where(bool))
+    indices[linked] = [
+        found.get(key, DELETED) for key in zip(conversation[linked], replies.at(linked), strict=True)
+    ]
+    return indices
+
+
+def _warn_of_missing_kinds(is_missing: np.ndarray) -> None:
+    if is_missing.any() and not is_missing.all():
+        log.warning(
+            "No kinds were stored for %s, so those have only the kinds of their acts, which are fewer. "
+            "To compare kinds, tag all of the talk again: name a model with `models`.",
+            counted(int(is_missing.sum()), "row"),
         )
 
 

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from minicrf.app.reports import agreement, questions
+from minicrf.app.reports import agreement, questions, replies
+from minicrf.app.reports.actions import Action
 from minicrf.app.reports.comparisons import MOST_COMPARED, MOST_IN_PAIRS, Comparison
 from minicrf.app.reports.origin import Origin
 from minicrf.app.reports.sample import Sample
 from minicrf.app.reports.sheets import SETTLED
 from minicrf.app.reports.statistics import FEWEST_CONVERSATIONS
 from minicrf.app.reports.talk import Talk
+from minicrf.app.tagging.answer_rule import WITHIN
 from minicrf.util.messages import counted, percent
 from minicrf.version import __version__
 
@@ -36,9 +38,10 @@ def paragraph(
     sample: Sample | None,
     comparisons: list[Comparison],
     asked: questions.Questions,
+    actions: list[Action],
 ) -> str:
     """The method, and then the references that it cites."""
-    sentences = [*_on_talk(talk, origin), *_on_mapping(talk, origin)]
+    sentences = [*_on_talk(talk, origin), *_on_mapping(talk, origin), *_on_kinds(talk)]
     if sample:
         sentences += [*_on_sample(talk, sample), *_on_agreement(talk, sample), *_on_estimator(sample)]
     elif not talk.is_all_labelled:
@@ -47,11 +50,7 @@ def paragraph(
             "the figures describe the tags and not the talk."
         )
     sentences += _on_comparisons(talk, comparisons)
-    if len(asked.asked):
-        sentences.append(
-            f"A question{'' if asked.by_act else ', known by its question mark,'} counts as answered if "
-            f"another speaker replies within {questions.WITHIN} utterances, before the asker's next turn."
-        )
+    sentences += _on_replies(talk, asked, actions)
     text = " ".join(sentences)
     cited = [reference for citation, reference in REFERENCES.items() if citation in text]
     return f"{text} References: {' '.join(cited)}" if cited else text
@@ -92,6 +91,33 @@ def _on_mapping(talk: Talk, origin: Origin) -> Iterator[str]:
     yield f"A codebook mapped the model's acts to codes: {'; '.join(parts)}."
 
 
+def _on_kinds(talk: Talk) -> Iterator[str]:
+    if talk.leads_with_kinds:
+        yield "The model also gave each utterance any of nine everyday kinds, such as request or thanks."
+    elif talk.has_kinds and not talk.has_given_kinds[talk.counted].all():
+        yield "Where no model gave an utterance's everyday kinds, it has only the kind of its act."
+
+
+def _on_replies(talk: Talk, asked: questions.Questions, actions: list[Action]) -> Iterator[str]:
+    is_linked = talk.links.is_known[[*asked.asked, *(each.at for each in actions)]]
+    if is_linked.any():
+        yield (
+            "The model linked each question, request and offer to its reply, or to none; a link with a "
+            "confidence under 50% is called unsure."
+        )
+    if not is_linked.all():
+        why = "Where it gave no link," if is_linked.any() else "The talk had no links to replies, so"
+        what = "a question or a request" if actions else "a question"
+        if not (replies.has_question_codes(talk) or talk.has_kinds):
+            what += ", known by its question mark,"
+        yield (
+            f"{why} {what} counts as answered if another speaker replies within {WITHIN} utterances, "
+            "before the asker's next turn."
+        )
+    if actions:
+        yield "Rules picked out the action items, their owners and their deadlines."
+
+
 def _on_sample(talk: Talk, sample: Sample) -> Iterator[str]:
     sizes = np.bincount(talk.condition.codes[sample.rows])
     least, most = sizes[sizes > 0].min(), sizes.max()
@@ -101,7 +127,8 @@ def _on_sample(talk: Talk, sample: Sample) -> Iterator[str]:
         else ""
     )
     codes = "the groups of acts" if sample.is_by_groups else "the acts"
-    codes = "a codebook" if sample.codes.name == "your codebook" and not sample.is_by_groups else codes
+    codes = "a codebook" if sample.codes.name == "your codebook" else codes
+    codes = "the everyday kinds" if sample.is_by_kinds else codes
     yield (
         f"A random sample of {counted(len(sample.rows), 'utterance')}{each}, stratified by condition "
         f"and by the model's confidence, was coded with {codes}, on sheets that do not show the tags."
@@ -151,7 +178,12 @@ def _on_estimator(sample: Sample) -> Iterator[str]:
             "(Särndal et al., 1992), a form of prediction-powered inference (Angelopoulos et al., 2023), in "
             "which the weight given to the tags was cross-fitted on the sample."
         )
-    yield "Sequences, answers, and the counts for each speaker, turn or conversation were not corrected."
+    if sample.categories[0].kind and not sample.is_by_kinds:
+        yield "A corrected kind is that of the act which the coders gave, so no utterance counts in two."
+    yield (
+        f"{'Acts, their groups, sequences' if sample.is_by_kinds else 'Sequences'}, answers, actions, and "
+        "the counts for each speaker, turn or conversation were not corrected."
+    )
 
 
 def _on_comparisons(talk: Talk, comparisons: list[Comparison]) -> Iterator[str]:

@@ -15,6 +15,7 @@ from minicrf.app.reports.sample import Sample
 from minicrf.app.reports.statistics import FEWEST_CONVERSATIONS
 from minicrf.app.reports.talk import Talk, distinct, records
 from minicrf.schemes import Scheme
+from minicrf.schemes.kinds import KINDS
 from minicrf.util.messages import listed
 
 MOST_UTTERANCES = 100_000  # a larger study's page holds examples of each count
@@ -31,8 +32,11 @@ def pieces(report: Report) -> Iterator[str]:
     others = [name for name in others if name not in figures.conditions]
     why = "the sample does not correct them, or they are small" if sample else "they are the smallest"
     scheme, acts, first = talk.scheme, {act.label: act for act in talk.acts}, report.found[0].about
-    if sample and not sample.is_by_groups:  # the coders' codes need colours too
+    if sample and not (sample.is_by_groups or sample.is_by_kinds):  # the coders' codes need colours too
         scheme, acts = joined(scheme, sample.codes), acts | dict(sample.codes.acts)
+    asked, actions = figures.questions(), figures.actions()
+    lists = [*(each[1] for each in (asked["lists"] if asked else [])), *(part for part, _ in actions)]
+    quoted = [at for part in lists for exchange in part for at in exchange.utterances]
     return templating.generate(
         "report",
         scheme,
@@ -54,10 +58,15 @@ def pieces(report: Report) -> Iterator[str]:
         and f"This page shows {len(figures.conditions)} of {len(talk.largest_conditions):,} conditions. "
         f"It leaves out {listed(others, 4)}, since {why}. The workbook has them all.",
         page=figures,
+        on_exchanges=summary.on_exchanges(report.asked, report.actions),
+        questions=asked,
+        actions=actions,
+        kinds=KINDS if report.leads_with_kinds else {},
+        corrects_acts=bool(sample and not sample.is_by_kinds),
         check=sample and _check(talk, sample, figures.conditions),
         method=report.method,
         acts=list(acts.values()),
-        talk=_utterances(report, scheme),
+        talk=_utterances(report, scheme, quoted),
     )
 
 
@@ -73,6 +82,7 @@ def _check(talk: Talk, sample: Sample, conditions: list[str]) -> dict[str, Any]:
         },
         "coders": records(agreement.of_coders(talk, sample)),
         "differing": differing,
+        "is_by_kinds": sample.is_by_kinds,
         "unsettled": unsettled,
         "most": MOST_LISTED,
         "names": {act.label: act.name for act in [*talk.scheme.acts.values(), *sample.codes.acts.values()]},
@@ -80,30 +90,30 @@ def _check(talk: Talk, sample: Sample, conditions: list[str]) -> dict[str, Any]:
 
 
 def _coded(talk: Talk, sample: Sample) -> dict[str, np.ndarray]:
-    """Each utterance's code and group among the sample's kinds: the people's, or else the model's."""
-    K, kinds = sample.into.shape
-    code = np.full(len(talk), -1) if sample.tagged is None else sample.tagged.copy()
-    code[sample.rows] = sample.checked.labels[:, -K:].argmax(axis=1)
+    """Each utterance's `label` among the sample's codes, and its `code`: that, or else the model's."""
     label = np.full(len(talk), -1)
-    label[sample.rows] = code[sample.rows]
-    group = sample.into.argmax(axis=1)
+    label[sample.rows] = sample.labels.argmax(axis=1)
     return {
-        "code": np.where(code < 0, -1, code + kinds - K),
-        "code_group": np.where(code < 0, -1, group[code]),
+        "code": label if sample.tagged is None else np.where(label < 0, sample.tagged, label),
         "label": label,
     }
 
 
-def _utterances(report: Report, scheme: Scheme) -> dict[str, Any]:
-    """What report.js reads. Each of the `codes` is something that a query may ask for."""
+def _utterances(report: Report, scheme: Scheme, quoted: list[int]) -> dict[str, Any]:
+    """What report.js reads. Each of the `codes` is something that a query may ask for.
+
+    A large study's page holds only some utterances, but always those that it has `quoted`.
+    """
     talk = report.talk
-    answerer = np.full(len(talk), -1)
+    answerer, answer = np.full((2, len(talk)), -1)
+    answer[report.asked.asked] = report.asked.answered
     answerer[report.asked.asked] = questions.answerers(talk, report.asked).codes
     codes = {
         "counted": talk.counted.astype(int),
         "condition": talk.condition.codes,
         "act": talk.act.codes,
         "group": talk.group.codes,
+        "kinds": talk.kinds.codes,
         "part": talk.part.codes,
         "change": sequences.changes(talk),
         "next_group": np.roll(talk.group.codes, -1),
@@ -111,18 +121,21 @@ def _utterances(report: Report, scheme: Scheme) -> dict[str, Any]:
         "answerer": answerer,
     }
     codes |= _coded(talk, report.sample) if report.sample else {}
-    rows = np.arange(len(talk)) if len(talk) <= MOST_UTTERANCES else _examples(codes)
+    rows = np.arange(len(talk)) if len(talk) <= MOST_UTTERANCES else _examples(codes, quoted)
     used, conversation = np.unique(talk.conversation.codes[rows], return_inverse=True)
     headings = names.headings(talk.conversation.names)
     groups = templating.about(scheme)["groups"]
     columns = {name: values[rows] for name, values in codes.items()} | {
         "conversation": conversation,
         "position": talk.position[rows],
+        "to_answer": np.where(answer[rows] < 0, 0, answer[rows] - rows),  # in utterances
         "doubtful": talk.is_doubtful[rows].astype(int),
         "confidence": np.nan_to_num(100 * talk.confidence[rows], nan=-1).round().astype(int),
     }
     return {
         "is_sample": len(rows) < len(talk),
+        "held": rows.tolist() if len(rows) < len(talk) else None,
+        "kinds": [" ".join(own) if report.leads_with_kinds else "" for own in talk.kinds.names],
         "columns": {name: values.tolist() for name, values in columns.items()}
         | {"text": [shown(talk.text[at]) for at in rows]},
         "conversations": [
@@ -142,13 +155,14 @@ def _utterances(report: Report, scheme: Scheme) -> dict[str, Any]:
     }
 
 
-def _examples(codes: dict[str, np.ndarray]) -> np.ndarray:
-    """The first few utterances of each kind, the rarest kinds included, with their neighbours."""
+def _examples(codes: dict[str, np.ndarray], quoted: list[int]) -> np.ndarray:
+    """Those `quoted`, and the first few utterances of each count, however rare; with their neighbours."""
     size = len(codes["act"])
     ranks = np.full(size, size)
     for asked in (  # what the figures' queries ask for together
         ("counted", "condition", "act", "part"),
         ("counted", "group", "next_group", "change"),
+        ("counted", "condition", "kinds"),
         ("condition", "speaker", "answerer"),
     ):
         order = np.lexsort([codes[name] for name in asked])
@@ -157,5 +171,6 @@ def _examples(codes: dict[str, np.ndarray]) -> np.ndarray:
         ranks[order] = np.minimum(ranks[order], rank)
     if "label" in codes:
         ranks[codes["label"] >= 0] = 0  # the checked rows
+    ranks[quoted] = 0
     chosen = np.argsort(ranks, kind="stable")[: MOST_UTTERANCES // (2 * _NEIGHBOURS + 1)]
     return np.unique(np.clip(chosen[:, None] + np.arange(-_NEIGHBOURS, _NEIGHBOURS + 1), 0, size - 1))

@@ -101,6 +101,6 @@ def _measured(talk: Talk, sample: Sample, wheres: tuple[Array, ...]) -> Iterator
         margins = (high - low) / 2
     sizes = np.array([each.sizes.sum() for each in sides])
     checked = np.array([each.checked for each in sides])
-    is_group = [not kind.act for kind in sample.kinds]
+    is_group = [not each.act for each in sample.categories]  # or a kind
     of_check = np.maximum(margins**2 - of_talk, 0) / max(_unchecked(checked, sizes), 1e-12)
     yield Outlook(of_talk[is_group], of_check[is_group], sizes, checked)

@@ -1,72 +1,78 @@
 """Who answers whose questions, and which get no answer."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 
+from minicrf.app.reports import replies, sampling, wording
 from minicrf.app.reports.rollups import row_identities
-from minicrf.app.reports.talk import Columns, Factor, Talk, crossed, ratio, tally
+from minicrf.app.reports.talk import DELETED, NO_REPLY, UNKNOWN, Columns, Factor, Talk, crossed, ratio, tally
+from minicrf.util.arrays import Array, Indices
 
-WITHIN = 5  # utterances after its question, at most, for an answer
-NOBODY = "(nobody)"
-# Any codebook may use these words for its groups, or for its acts if it has no groups.
-_QUESTION = re.compile(r"(?i)question|(?<![a-z])(?:ask|query)")
-_IN_PASSING = re.compile(r"(?i)backchannel|unfinished|disruption|floor.?mechanism|^other$|^social$")
+NOBODY, UNSURE = "(nobody)", "(unsure)"  # in place of an answerer
+_NOT_FOR_YES_OR_NO = {"qw", "qw^d", "qo"}  # built-in acts
 
 
 class Questions(NamedTuple):
-    asked: np.ndarray  # the utterance of each question
-    answered: np.ndarray  # that of its answer, or -1
-    by_act: bool  # or else the codebook has no questions, and question marks tell them
+    """An entry for each question that was answered, or that called for an answer."""
+
+    asked: Indices  # its utterance
+    answered: Indices  # that of its answer, NO_REPLY or DELETED
+    confidence: Array  # of that link, or NaN
+    is_unsure: Array
+    left_out: int  # questions that got no answer, and needed none
+
+    @property
+    def is_unanswered(self) -> Array:
+        return (self.answered == NO_REPLY) & ~self.is_unsure
 
 
 def find(talk: Talk) -> Questions:
-    """A question's answer is the first thing of substance, and no question, that someone else says.
-
-    It comes within a few utterances, and before the asker takes a new turn. A question by an unknown
-    speaker is left out, as nobody can tell who else spoke.
-    """
-
-    def is_act(test: re.Pattern[str]) -> np.ndarray:
-        return np.array([bool(test.search(name)) for name in talk.group.names])[talk.group.codes]
-
-    names = talk.scheme.groups or [act.name for act in talk.scheme.acts.values()]
-    by_act = any(map(_QUESTION.search, names))
-    is_question = (
-        is_act(_QUESTION) if by_act else np.array([text.rstrip().endswith("?") for text in talk.text])
+    """Without links, rhetorical questions are left out, and so are those of unnamed speakers."""
+    is_rhetorical = talk.act.where(lambda label: "rhetorical" in talk.scheme.acts[label].name.casefold())
+    can_be_answered = talk.links.is_known | (talk.has_speaker & ~is_rhetorical)
+    asked = np.flatnonzero(replies.is_question(talk) & talk.counted & can_be_answered)
+    answered, confidence, is_unsure, is_needed = replies.to(talk, asked)
+    names = wording.words_of(talk.speaker.names)
+    is_idle = (answered == NO_REPLY) | is_unsure
+    is_idle[is_idle] = [
+        not needed or is_rhetorical[at] or wording.is_formula(talk.text[at], names)
+        for at, needed in zip(asked[is_idle], is_needed[is_idle], strict=True)
+    ]
+    return Questions(
+        *(each[~is_idle] for each in (asked, answered, confidence, is_unsure)), int(is_idle.sum())
     )
-    is_rhetorical = np.array(["rhetorical" in act.name.casefold() for act in talk.acts])[talk.act.codes]
-    has_substance = ~is_act(_IN_PASSING)
-
-    asked = np.flatnonzero(is_question & ~is_rhetorical & talk.has_speaker & talk.counted)
-    answered, is_open = np.full(len(asked), -1), np.ones(len(asked), bool)
-    has_given_way = np.zeros(len(asked), bool)
-    for step in range(1, WITHIN + 1):
-        at = (asked + step) % len(talk)
-        is_other = talk.speaker.codes[at] != talk.speaker.codes[asked]
-        is_open &= ~talk.opens_conversation[at] & ~(has_given_way & ~is_other & has_substance[at])
-        is_answer = is_open & is_other & has_substance[at] & ~is_question[at]
-        answered[is_answer] = at[is_answer]
-        is_open &= ~is_answer
-        has_given_way |= is_other
-    return Questions(asked, answered, by_act)
 
 
 def answerers(talk: Talk, questions: Questions) -> Factor:
-    """Who answered each question. The last name is NOBODY."""
-    codes, names = talk.speaker
-    return Factor(np.where(questions.answered >= 0, codes[questions.answered], len(names)), [*names, NOBODY])
+    """Who answered each question: a speaker, UNSURE or NOBODY. If its row was deleted, that is UNKNOWN."""
+    names = list(dict.fromkeys([*talk.speaker.names, UNKNOWN, UNSURE, NOBODY]))
+    cases = [questions.is_unsure, questions.answered == NO_REPLY, questions.answered == DELETED]
+    others = [names.index(name) for name in (UNSURE, NOBODY, UNKNOWN)]
+    return Factor(np.select(cases, others, talk.speaker.codes[np.maximum(questions.answered, 0)]), names)
+
+
+def _yes_or_no(talk: Talk, questions: Questions) -> Array:
+    """Whether each answer is a "yes" or a "no", or None. "Yeah, on Monday" is neither after "When?"."""
+    asked, answered = questions.asked, np.maximum(questions.answered, 0)
+    is_open = talk.act.where(_NOT_FOR_YES_OR_NO.__contains__) & talk.is_built_in
+    is_yes, is_no = talk.is_kind("yes")[answered], talk.is_kind("no")[answered]
+    is_either = (questions.answered >= 0) & ~is_open[asked] & (is_yes != is_no)
+    return np.where(is_either, np.where(is_yes, "yes", "no").astype(object), np.array(None))
 
 
 def answers(talk: Talk, questions: Questions) -> Columns:
     """How many of each speaker's questions each other speaker answered, or nobody did."""
-    asked, answered, _ = questions
+    asked, answered = questions.asked, questions.answered
     askers = crossed(*(Factor(each.codes[asked], each.names) for each in (talk.condition, talk.speaker)))
     pairs = crossed(askers, answerers(talk, questions))
     totals = dict(zip(askers.names, tally(askers).tolist(), strict=True))
     all_asked = np.array([totals[asker] for asker, _ in pairs.names], int)
-    is_doubtful = talk.is_doubtful[asked] | (talk.is_doubtful[answered] & (answered >= 0))
+    is_doubtful = talk.is_doubtful[asked] | (talk.is_doubtful[np.maximum(answered, 0)] & (answered >= 0))
+    said, waits = _yes_or_no(talk, questions), replies.waits(talk, asked, answered)
+    timed, medians = np.flatnonzero(~np.isnan(waits) & ~questions.is_unsure), np.full(len(all_asked), np.nan)
+    for rows in sampling.rows_of_each(pairs.codes[timed]) if len(timed) else ():
+        medians[pairs.codes[timed[rows[0]]]] = np.median(waits[timed[rows]])
     return {
         "condition": [condition for (condition, _), _ in pairs.names],
         "asker": [asker for (_, asker), _ in pairs.names],
@@ -75,11 +81,14 @@ def answers(talk: Talk, questions: Questions) -> Columns:
         "share": ratio(tally(pairs), all_asked),
         "questions": all_asked,
         "doubtful": ratio(tally(pairs, of=is_doubtful), tally(pairs, of=talk.is_rated[asked])),
+        **{word: tally(pairs, where=(said == word) & ~questions.is_unsure) for word in ("yes", "no")},
+        "median_wait": medians,
     }
 
 
 def each_question(talk: Talk, questions: Questions) -> Columns:
-    asked, answered, _ = questions
+    asked, answered = questions.asked, questions.answered
+    status = np.select([questions.is_unsure, questions.is_unanswered], ["unsure", "unanswered"], "answered")
     return {
         **row_identities(talk, asked),
         "utterance": talk.position[asked] + 1,
@@ -88,7 +97,12 @@ def each_question(talk: Talk, questions: Questions) -> Columns:
         "question": [talk.text[at] for at in asked],
         "act": talk.act.at(asked),
         "confidence": talk.confidence[asked],
-        "is_answered": answered >= 0,
-        "answerer": [talk.speaker.names[talk.speaker.codes[at]] if at >= 0 else None for at in answered],
+        "is_answered": answered != NO_REPLY,
+        "answerer": [talk.speaker_of(at) if at >= 0 else None for at in answered],
         "answer": [talk.text[at] if at >= 0 else None for at in answered],
+        "answer_utterance": [int(talk.position[at]) + 1 if at >= 0 else None for at in answered],
+        "answer_confidence": questions.confidence,
+        "status": status,
+        "yes_or_no": _yes_or_no(talk, questions),
+        "wait": replies.waits(talk, asked, answered),
     }

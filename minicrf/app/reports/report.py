@@ -6,6 +6,7 @@ from typing import Any
 
 from minicrf.app.export.results import names_beside
 from minicrf.app.reports import (
+    actions,
     agreement,
     comparisons,
     corrected,
@@ -16,12 +17,14 @@ from minicrf.app.reports import (
     sequences,
     summary,
 )
+from minicrf.app.reports.actions import Action
 from minicrf.app.reports.correction import Side
 from minicrf.app.reports.origin import Origin
 from minicrf.app.reports.sample import Sample
 from minicrf.app.reports.talk import Columns, Talk, plain
 
 _TABLES: dict[str, tuple[str, Callable[["Report"], Columns]]] = {
+    "kinds": ("Counts, shares and rates of each everyday kind", lambda r: r.kinds),
     "groups": ("Counts, shares and rates of each group of acts", lambda r: r.groups),
     "acts": ("The same for each act", lambda r: r.acts),
     "speakers": ("Each speaker's words, turns and talk time", lambda r: counts.speakers(r.talk)),
@@ -34,6 +37,10 @@ _TABLES: dict[str, tuple[str, Callable[["Report"], Columns]]] = {
     ),
     "answers": ("Who answers whose questions", lambda r: questions.answers(r.talk, r.asked)),
     "questions": ("Each question, and its answer if any", lambda r: questions.each_question(r.talk, r.asked)),
+    "actions": (
+        "Each request and offer, with action items first",
+        lambda r: actions.table(r.talk, r.actions),
+    ),
     "timeline": ("Each group's share in each fifth of a conversation", lambda r: r.timeline),
     "conversations": ("A row for each conversation", lambda r: rollups.conversations(r.talk)),
     "turns": ("A row for each turn", lambda r: rollups.turns(r.talk)),
@@ -46,6 +53,7 @@ _OF_A_CHECK: dict[str, tuple[str, Callable[[Talk, Sample], Columns]]] = {
     "coders": ("How far the coders agree with each other, in all and by code", agreement.of_coders),
     "disagreements": ("The rows that coders labelled differently, to settle", agreement.disagreements),
 }
+OF_KINDS = "kinds", "actions"  # the tables that talk without kinds lacks
 TABLES = {name: meaning for name, (meaning, _) in _TABLES.items()}
 CHECKED_TABLES = {name: meaning for name, (meaning, _) in _OF_A_CHECK.items()}  # only with a checked sample
 
@@ -58,11 +66,20 @@ class Report(Mapping[str, dict[str, list[Any]]]):
 
     talk: Talk
 
-    def __init__(self, talk: Talk, origin: Origin, sample: Sample | None = None) -> None:
-        self.talk, self.origin, self.sample = talk, origin, sample
-        self.meanings = TABLES | (CHECKED_TABLES if sample else {})  # of its tables, by name
+    def __init__(
+        self, talk: Talk, origin: Origin, sample: Sample | None = None, spoken: Talk | None = None
+    ) -> None:
+        """If `talk` has pseudonyms, `spoken` is the same without. Rules read that, so no figure changes."""
+        self.talk, self.origin, self.sample, self._spoken = talk, origin, sample, spoken or talk
+        self.meanings = {  # of its tables, by name
+            name: meaning
+            for name, meaning in (TABLES | (CHECKED_TABLES if sample else {})).items()
+            if talk.has_kinds or name not in OF_KINDS
+        }
 
     def __getitem__(self, name: str) -> dict[str, list[Any]]:
+        if name not in self:
+            raise KeyError(name)
         return {heading: plain(column) for heading, column in self.columns(name).items()}
 
     def __iter__(self) -> Iterator[str]:
@@ -83,7 +100,7 @@ class Report(Mapping[str, dict[str, list[Any]]]):
 
     @property
     def method(self) -> str:
-        return method.paragraph(self.talk, self.origin, self.sample, self.compared, self.asked)
+        return method.paragraph(self.talk, self.origin, self.sample, self.compared, self.asked, self.actions)
 
     @property
     def warnings(self) -> list[str]:
@@ -92,12 +109,26 @@ class Report(Mapping[str, dict[str, list[Any]]]):
 
     @cached_property
     def found(self) -> list[summary.Finding]:
-        return summary.findings(self.talk, self.origin, self.compared, self.groups)
+        return summary.findings(
+            self.talk, self.origin, self.compared, self.kinds if self.leads_with_kinds else None, self.groups
+        )
 
     @cached_property
     def sides(self) -> dict[int, Side]:
         """The corrected counts of each condition that has enough checked rows, by its code."""
         return corrected.sides(self.talk, self.sample) if self.sample else {}
+
+    @cached_property
+    def leads_with_kinds(self) -> bool:
+        """Whether the kinds come first. Beside corrected figures, they are shown only if corrected too."""
+        if sample := self.sample:
+            return sample.is_by_kinds or (self.talk.leads_with_kinds and bool(sample.categories[0].kind))
+        return self.talk.leads_with_kinds
+
+    @cached_property
+    def kinds(self) -> Columns:
+        tags = counts.kinds(self.talk)
+        return corrected.counts(tags, self.talk, self.sample, self.sides) if self.sample else tags
 
     @cached_property
     def groups(self) -> Columns:
@@ -120,7 +151,11 @@ class Report(Mapping[str, dict[str, list[Any]]]):
 
     @cached_property
     def asked(self) -> questions.Questions:
-        return questions.find(self.talk)
+        return questions.find(self._spoken)
+
+    @cached_property
+    def actions(self) -> list[Action]:
+        return actions.find(self._spoken) if self.talk.has_kinds else []
 
     def columns(self, name: str) -> Columns:
         """A table with its final headings. The user's keep their names, as they do in a tagged table."""

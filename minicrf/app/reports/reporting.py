@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from minicrf.app.export import outputs
 from minicrf.app.reports import sample, study, writing
 from minicrf.app.reports.correction import FEWEST_CHECKED
-from minicrf.app.reports.report import CHECKED_TABLES, TABLES, Report
+from minicrf.app.reports.report import CHECKED_TABLES, OF_KINDS, TABLES, Report
 from minicrf.app.tagging.loading import Models
 from minicrf.util.errors import ArgumentError, MinicrfError
 from minicrf.util.files import StrPath
@@ -80,7 +80,12 @@ def report(
         key_file=key_file,
         **options,
     ) as found:
-        made = _checked(found, sheets) if sheets else Report(*found.shown())
+        if table in OF_KINDS and not found.talk.has_kinds:
+            raise MinicrfError(
+                f"The table {table} needs the everyday kinds, and this talk has only codes of your own.\n"
+                "Give the transcripts to a built-in model, with `keep_labels=False` if they have labels."
+            )
+        made = _checked(found, sheets) if sheets else Report(*found.shown(), spoken=found.talk)
         if path:
             with outputs.writing(path) as file:
                 writing.write(file, made, form or "tsv", table, "terminal" if file.isatty() else "file")
@@ -93,7 +98,7 @@ def _checked(found: study.Study, sheets: list[Any]) -> Report:
     """The report with its sample, which must correct at least one condition."""
     labelled = sample.read(sheets, found)
     talk, origin = found.shown()
-    made = Report(talk, origin, labelled)
+    made = Report(talk, origin, labelled, found.talk)
     if made.sample is None:
         raise MinicrfError(
             'The sample has no label in a column "label", nor in any headed like "coder 1" or "coder Ana". '
@@ -115,5 +120,7 @@ def _print(made: Report, form: str | None, table: str | None) -> None:
     elif form or table:
         writing.write(sys.stdout.buffer, made, form or "tsv", table, "terminal")
     else:
-        writing.show(made)
+        from minicrf.app.reports import terminal
+
+        terminal.show(made)
         log.info('For charts, add `output="report.html"`; for every table, `output="report.xlsx"`.')

@@ -27,6 +27,7 @@ def utterances(talk: Talk) -> Columns:
         **about_acts(talk, talk.act.codes[chosen]),
         "confidence": talk.confidence[chosen],
         "is_own_label": talk.is_own[chosen],
+        **({"kinds": list(map(" ".join, talk.kinds.at(chosen)))} if talk.has_kinds else {}),
     }
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import combinations
@@ -10,14 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from minicrf.app.reports import correction, sampling, sheets, tickets
+from minicrf.app.reports import categories, correction, sampling, sheets, tickets
+from minicrf.app.reports.categories import Category, kinds_of_act
 from minicrf.app.reports.labels import joined
 from minicrf.app.reports.predicting import Tags
 from minicrf.app.reports.sheets import SETTLED, Entry
 from minicrf.app.reports.study import Study
-from minicrf.app.reports.talk import UNCODED, Guesses, Kind, Talk, kinds_of, tally
+from minicrf.app.reports.talk import UNCODED, Guesses, Talk, is_swda, tally
 from minicrf.app.reports.tickets import Ticket
+from minicrf.app.transcripts.layout.kinds import parsed
 from minicrf.schemes import Act, Scheme
+from minicrf.schemes.kinds import KINDS
 from minicrf.util.arrays import Array, Indices
 from minicrf.util.errors import MinicrfError
 from minicrf.util.messages import counted, listed, percent, quoted
@@ -26,7 +29,8 @@ log = logging.getLogger("minicrf")
 
 SLACK = 0.01  # the part of the talk that may have been edited since the draw, or lie in unchecked strata
 PICKED = 3.5  # standard errors between the tags of the labelled rows and of all, before it refuses
-_GROUPS = "the groups"
+_GROUPS, KINDS_SCHEME = "the groups", "the kinds"
+NO_KIND = "none"  # the label of an utterance that has none
 MOST_SKIPPED = 0.1  # of the rows up to the last labelled one, before the report warns
 
 
@@ -34,9 +38,10 @@ MOST_SKIPPED = 0.1  # of the rows up to the last labelled one, before the report
 class Sample:
     """The n rows that people labelled, with K codes."""
 
-    codes: Scheme  # the codebook, the groups, or those of the acts that the coders or the model used
-    kinds: list[Kind]  # their groups and then the codes: the columns of `checked`
-    into: Array  # (K, kinds), with 1 where a code counts as a kind
+    codes: Scheme  # the codebook, the groups, or the acts or combinations of kinds that were used
+    categories: list[Category]  # all that the codes tell the share of: the columns of `checked`
+    into: Array  # (K, categories), with 1 where a code counts in a category
+    labels: Array  # (n, K), with 1 for each row's code. Codes that tie share it
     tickets: list[Ticket]
     given: list[dict[str, str]]  # each row's codes, by coder
     tagged: Indices | None  # (N,) the model's code for every utterance, or -1. None if it may not be used
@@ -51,6 +56,10 @@ class Sample:
     @property
     def is_by_groups(self) -> bool:
         return self.codes.name == _GROUPS
+
+    @property
+    def is_by_kinds(self) -> bool:
+        return self.codes.name == KINDS_SCHEME
 
     @property
     def is_mapped(self) -> bool:
@@ -86,9 +95,16 @@ def read(files: Sequence[Any], study: Study) -> Sample | None:
     _warn_of_copies(given)
     guesses = _independent_tags(study, frame, first.tags)
     used = {code for labels in given for code in labels.values()}
-    mapped = [_code_of_act(act, codes, study) for act in guesses.act.names] if guesses else [None]
+    mapped: list[str | None]  # the code that each of the guesses stands for
+    if guesses and codes.name == KINDS_SCHEME:
+        guesses = guesses._replace(act=guesses.kinds)
+        mapped = list(map(_as_label, guesses.kinds.names))
+    else:
+        mapped = [_code_of_act(act, codes, study) for act in guesses.act.names] if guesses else [None]
     used |= set(filter(None, mapped))
-    if codes is not study.codebook and codes.name != _GROUPS:  # Most of a model's many acts never occur.
+    if codes.name == KINDS_SCHEME:
+        codes = by_kinds(parsed(code) or () for code in sorted(used))
+    elif codes is not study.codebook and codes.name != _GROUPS:  # Most of a model's many acts never occur.
         codes = replace(codes, acts={code: act for code, act in codes.acts.items() if code in used})
     tags, tagged = _tags(
         talk, guesses, np.array([[each == code for code in codes.acts] for each in mapped], float)
@@ -98,18 +114,35 @@ def read(files: Sequence[Any], study: Study) -> Sample | None:
         np.array([getattr(each, name) for each in drawn]) for name in ("stratum", "size", "rank")
     )
     labels = np.array([_votes(row, codes) for row in given])
-    kinds, into = kinds_of(list(codes.acts.values()), codes)
+    corrects, into = _categories(codes, talk)
     checked = correction.Checked.fit(tags, rows, sampling.weights(stratum, size), labels).merged(into)
     strata = sampling.rows_of_each(stratum)
     skipped = sum(max(int(rank[each].max()) + 1 - len(each), 0) for each in strata)
     if skipped > MOST_SKIPPED * (skipped + len(rows)):
+        if codes.name == KINDS_SCHEME and not any(NO_KIND in row.values() for row in given):
+            raise MinicrfError(
+                f"The coders left {counted(skipped, 'row')} blank, and labelled none {quoted(NO_KIND)}.\n"
+                f"A blank is a row that nobody has checked. Type {quoted(NO_KIND)} where no kind applies."
+            )
         _refuse_if_picked(talk, frame, rows, checked.weights, skipped)
         log.warning(
             "The coders passed over %s. If they chose which, the report is biased: label those too.",
             counted(skipped, "row"),
         )
     is_whole = sum(size[each[0]] for each in strata) >= (1 - SLACK / 10) * first.frame
-    return Sample(codes, kinds, into, drawn, given, tagged, checked, is_whole, skipped)
+    return Sample(codes, corrects, into, labels, drawn, given, tagged, checked, is_whole, skipped)
+
+
+def _categories(codes: Scheme, talk: Talk) -> tuple[list[Category], Array]:
+    """What labels in these codes tell the share of. A built-in act tells of its kind too."""
+    if codes.name == KINDS_SCHEME:
+        return categories.of_kinds([parsed(code) or () for code in codes.acts])
+    acts = list(codes.acts.values())
+    found, into = categories.of_acts(acts, codes)
+    if not (talk.has_kinds and all(map(is_swda, acts))):
+        return found, into
+    kinds, into_kinds = categories.of_kinds(list(map(kinds_of_act, acts)))
+    return kinds + found, np.hstack([into_kinds, into])
 
 
 def _frame(talk: Talk, size: int) -> Array:
@@ -145,6 +178,21 @@ def by_groups(scheme: Scheme) -> Scheme:
     return Scheme(_GROUPS, {name: Act(name, name, None, meaning) for name, meaning in groups.items()})
 
 
+def by_kinds(chosen: Iterable[tuple[str, ...]] | None = None) -> Scheme:
+    """A scheme whose acts are combinations of kinds: those `chosen`, or else all of up to three."""
+    if chosen is None:
+        chosen = (own for n in range(4) for own in combinations(KINDS, n) if not {"yes", "no"} <= set(own))
+    meanings = {name: f"{kind.meaning}. {kind.hard_cases}" for name, kind in KINDS.items()}
+    meanings[NO_KIND] = "Does none of the things below, like most statements"
+    return Scheme(
+        KINDS_SCHEME, {code: Act(code, code, None, meanings.get(code, "")) for code in map(_as_label, chosen)}
+    )
+
+
+def _as_label(kinds: tuple[str, ...]) -> str:
+    return " ".join(kinds) or NO_KIND
+
+
 def of_model(study: Study) -> Scheme:
     """The acts that the talk is tagged with."""
     scheme = study.talk.scheme
@@ -152,7 +200,7 @@ def of_model(study: Study) -> Scheme:
 
 
 def _codes(entries: list[Entry], study: Study) -> tuple[Scheme, dict[str, str]]:
-    """What the coders coded with: the codebook, the groups or the acts. And each typed label's code in that.
+    """What the coders coded with: the codebook, the groups, the acts or the kinds. And each label's code.
 
     If some labels are acts and others are groups, the acts count as their groups.
     """
@@ -164,6 +212,15 @@ def _codes(entries: list[Entry], study: Study) -> tuple[Scheme, dict[str, str]]:
     for codes in filter(None, [book, groups, every]):
         if all(codes.spell(label) in codes.acts for label in typed):
             return codes, {label: codes.spell(label) for label in typed}
+    kinds = {label: own for label in typed if (own := parsed(label)) is not None}
+    known = [label for label in typed if any(each.spell(label) in each.acts for each in (groups, every))]
+    if study.talk.has_kinds and len(kinds) > len(known):
+        if odd_one := next((label for label in reversed(typed) if label not in kinds), None):
+            raise MinicrfError(
+                f"{typed[odd_one]}: the other rows have kinds, but {quoted(odd_one)} is not one.\n"
+                f"Type any of {', '.join(KINDS)}; or else {NO_KIND}."
+            )
+        return by_kinds(kinds.values()), {label: _as_label(own) for label, own in kinds.items()}
     found = {}
     for label, where in reversed(typed.items()):
         act = groups.acts.get(groups.spell(label)) or every.acts.get(every.spell(label))
@@ -264,7 +321,7 @@ def _independent_tags(study: Study, frame: Array, at_the_draw: bytes) -> Guesses
 def as_counted(talk: Talk) -> Guesses:
     """The acts that a report counts, each with a confidence. A person's label is sure."""
     confidence = np.where(talk.is_uncoded, 0, np.clip(np.nan_to_num(talk.confidence, nan=1), 0, 1))
-    return Guesses(talk.act, confidence, talk.guesses.runner_up)
+    return talk.guesses._replace(act=talk.act, confidence=confidence)
 
 
 def _tags(talk: Talk, guesses: Guesses | None, codes: Array) -> tuple[Tags, Indices | None]:
@@ -272,7 +329,7 @@ def _tags(talk: Talk, guesses: Guesses | None, codes: Array) -> tuple[Tags, Indi
     if guesses is None:
         nothing = np.zeros(len(talk), np.int64)
         return Tags.of(talk.condition.codes, nothing, nothing, nothing - 1, codes), None
-    act, confidence, runner_up = guesses
+    act, confidence, runner_up, _ = guesses
     indices = {name: at for at, name in enumerate(act.names)}
     second = np.array([indices.get(name, -1) for name in runner_up.names])[runner_up.codes]
     confidence = np.clip(np.nan_to_num(confidence, nan=1), 0, 1)

@@ -1,7 +1,7 @@
 """Tagged talk as arrays, with an entry for each utterance, conversation by conversation."""
 
 import math
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,11 +10,12 @@ import numpy as np
 
 from minicrf.app.export.results import UNSURE
 from minicrf.conversation import Utterance
-from minicrf.schemes import Act, Scheme
+from minicrf.schemes import SWDA, Act, Scheme
 
 BLANK = "(blank)"  # the condition of rows that have none
 UNKNOWN = "(unknown)"  # the speaker of rows that name none
 UNCODED = "(uncoded)"  # the act of rows that have none, such as those of a speaker whom a codebook leaves out
+NO_REPLY, DELETED = -1, -2  # in place of the index of a reply. The user may have deleted its row
 PARTS = 5  # a conversation is cut into this many, by its utterances
 
 Columns = dict[str, Any]  # a table: a list or an array for each heading. NaN stands for "not known".
@@ -52,6 +53,10 @@ class Factor(NamedTuple):
     def at(self, rows: np.ndarray) -> list[Any]:
         """The values in these rows."""
         return self.named(self.codes[rows])
+
+    def where(self, test: Callable[[Any], Any]) -> np.ndarray:
+        """Whether each row's value passes the test."""
+        return np.array([bool(test(name)) for name in self.names])[self.codes]
 
 
 def crossed(first: Factor, second: Factor) -> Factor:
@@ -99,37 +104,21 @@ def _taken(column: Any, rows: list[int]) -> Any:
     return column[rows] if isinstance(column, np.ndarray) else [column[at] for at in rows]
 
 
-class Kind(NamedTuple):
-    """What a share is of: a whole group, or one of its acts."""
-
-    group: str
-    act: str | None = None
-    act_name: str | None = None
-
-
-def kinds_of(acts: Sequence[Act], scheme: Scheme) -> tuple[list[Kind], np.ndarray]:
-    """The acts' groups and then the acts; and (acts, kinds), with 1 where an act counts as a kind.
-
-    Where the scheme has no groups, each act is a group by itself, and nothing more.
-    """
-    present = dict.fromkeys(act.group or act.name for act in acts)
-    kinds = [Kind(group) for group in dict.fromkeys([*scheme.groups, *present]) if group in present]
-    kinds += [Kind(str(act.group), act.label, act.name) for act in acts if scheme.groups]
-    return kinds, np.array(
-        [
-            [kind.group == (act.group or act.name) and kind.act in (None, act.label) for kind in kinds]
-            for act in acts
-        ],
-        float,
-    )
-
-
 class Guesses(NamedTuple):
     """A model's answer for each utterance, even where a person's label counts instead. None is UNCODED."""
 
     act: Factor
     confidence: np.ndarray  # NaN where it is not known
     runner_up: Factor
+    kinds: Factor  # as in `Talk`
+
+
+class Links(NamedTuple):
+    """The reply to each question, request and offer, as a model linked them."""
+
+    reply: np.ndarray  # the index of an utterance, NO_REPLY or DELETED
+    confidence: np.ndarray  # NaN where the model finds that no reply is called for
+    is_known: np.ndarray  # False if the model has no links, or a person has since overruled its act or kinds
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,6 +133,9 @@ class Talk:
     speaker: Factor
     role: Factor  # from a column of roles, or None
     act: Factor  # its names are labels of the scheme
+    kinds: Factor  # its names are tuples of kinds. Where no model gave any, they follow from a built-in act
+    has_given_kinds: np.ndarray  # did a model give them, or a person who corrected it?
+    links: Links
     text: list[str]
     ids: np.ndarray  # as in a tagged table, but in bytes
     row: np.ndarray  # the user's row or turn that the utterance is part of, from 0
@@ -179,6 +171,26 @@ class Talk:
         return self.act.renamed((act.group or act.name for act in self.acts), self.scheme.groups)
 
     @cached_property
+    def is_built_in(self) -> np.ndarray:
+        """Whether each utterance's act is one of SwDA's, and no code of the user's own."""
+        return self.act.where(lambda label: is_swda(self.scheme.acts[label]))
+
+    @cached_property
+    def has_kinds(self) -> bool:
+        """Whether the kinds of most of the talk are known, if only from its acts."""
+        return bool(np.mean((self.has_given_kinds | self.is_built_in)[self.counted]) > 0.5)
+
+    @cached_property
+    def leads_with_kinds(self) -> bool:
+        """Whether the talk has a built-in model's tags, kinds included, and not the user's own codes."""
+        is_tag = self.counted & ~self.is_own
+        return bool(is_tag.any() and (self.has_given_kinds & self.is_built_in)[is_tag].all())
+
+    def is_kind(self, *kinds: str) -> np.ndarray:
+        """Whether each utterance has any of these kinds."""
+        return self.kinds.where(set(kinds).intersection)
+
+    @cached_property
     def largest_conditions(self) -> np.ndarray:
         """The conditions that have counted utterances, those with the most first."""
         sizes = tally(self.condition, where=self.counted)
@@ -201,7 +213,7 @@ class Talk:
 
     @cached_property
     def is_uncoded(self) -> np.ndarray:
-        return np.array([name == UNCODED for name in self.act.names])[self.act.codes]
+        return self.act.where(lambda name: name == UNCODED)
 
     @cached_property
     def is_all_labelled(self) -> bool:
@@ -222,6 +234,9 @@ class Talk:
         timed = ~np.isnan(self.seconds) if where is None else where & ~np.isnan(self.seconds)
         return np.where(tally(units, where=timed) > 0, tally(units, where=timed, of=self.seconds), np.nan)
 
+    def speaker_of(self, at: int) -> str:
+        return str(self.speaker.names[self.speaker.codes[at]])
+
     def utterances(self, conversation: int) -> list[Utterance]:
         """The conversation with this code, as a tagger takes it."""
         rows = np.arange(*np.searchsorted(self.conversation.codes, [conversation, conversation + 1]))
@@ -232,7 +247,7 @@ class Talk:
 
     @cached_property
     def has_speaker(self) -> np.ndarray:
-        return np.array([name != UNKNOWN for name in self.speaker.names])[self.speaker.codes]
+        return self.speaker.where(lambda name: name != UNKNOWN)
 
     @cached_property
     def opens_conversation(self) -> np.ndarray:
@@ -278,6 +293,11 @@ class Talk:
             seconds[at] = max(end - until, 0)
             until = max(until, end)
         return seconds
+
+
+def is_swda(act: Act) -> bool:
+    """Its name counts too, since a user's own codes may include a "b" or a "no"."""
+    return act.label in SWDA.acts and act.name == SWDA.acts[act.label].name
 
 
 def differs_from_previous(values: np.ndarray) -> np.ndarray:

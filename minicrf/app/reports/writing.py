@@ -1,4 +1,4 @@
-"""A report as delimited text, as a workbook, or on a terminal. `page` has the page."""
+"""A report as delimited text or as a workbook. `page` has the page, and `terminal` the summary."""
 
 import logging
 import sys
@@ -12,7 +12,7 @@ from minicrf.app.export import delimited, excel
 from minicrf.app.export.writing import Destination, write_text
 from minicrf.app.reports import summary
 from minicrf.app.reports.report import Report
-from minicrf.app.reports.talk import Columns, plain, records
+from minicrf.app.reports.talk import Columns, plain
 from minicrf.app.transcripts.table import Cell, Row
 from minicrf.util.errors import ArgumentError, MinicrfError
 from minicrf.util.files import StrPath
@@ -23,7 +23,8 @@ FORMATS = ("tsv", "csv", "xlsx", "html")
 MOST_CELLS = 1_000_000  # in a sheet that was not asked for by name; a workbook is slow to write and to open
 _AT_ONCE = 10_000  # rows
 _LONGEST = 30_000  # characters in a cell
-_WIDTHS = {"text": 70, "question": 60, "answer": 60, "note": 80, "act_name": 28, "part": 26, "file": 20}
+_WIDTHS = {"text": 70, "note": 80, "act_name": 28, "part": 26, "file": 20, "deadline": 24, "kinds": 20}
+_WIDTHS |= dict.fromkeys(["question", "answer", "reply", "context"], 60)
 _NUMBERS = {
     "0.0%": {
         "share",
@@ -36,9 +37,20 @@ _NUMBERS = {
         "precision",
         "recall",
         "f1",
+        "answer_confidence",
+        "reply_confidence",
     },
     "0": {"count"},
-    "0.0": {"expected", "residual", "seconds", "words_per_turn", "per_conversation", "per_1000_words"},
+    "0.0": {
+        "expected",
+        "residual",
+        "seconds",
+        "words_per_turn",
+        "per_conversation",
+        "per_1000_words",
+        "wait",
+        "median_wait",
+    },
     "0.00": {"per_minute", "alpha", "kappa", "alpha_low", "alpha_high", "kappa_low", "kappa_high", "weight"},
     "0.0000": {"p", "p_holm"},
 }
@@ -99,7 +111,10 @@ def _height(table: Columns) -> int:
 
 def _workbook(file: BinaryIO, report: Report, only: str | None) -> None:
     """A sheet for each table, or for just one, and then a sheet of words."""
-    words = [("Finding", finding) for finding in report.findings] + [("Method", report.method)]
+    words = [("Finding", finding) for finding in report.findings]
+    on_questions, on_actions = summary.on_exchanges(report.asked, report.actions)
+    parts = ("Questions", on_questions), ("Actions", on_actions), ("Method", report.method)
+    words += [(part, text) for part, text in parts if text]
     sheets = {}
     for name in [only] if only else report:
         if table := report.columns(name) if only else _if_small(report, name):
@@ -137,22 +152,3 @@ def _if_small(report: Report, name: str) -> Columns | None:
         return None
     table = report.columns(name)
     return table if _height(table) * len(table) <= MOST_CELLS else None
-
-
-def show(report: Report) -> None:
-    """Print the findings, the share of each group in the largest conditions, and the method."""
-    from minicrf.app.export import terminal
-
-    talk, rows = report.talk, records(report.groups)
-    counts = {(row["condition"], row["group"]): round(row["count"]) for row in rows}
-    groups = list(dict.fromkeys(row["group"] for row in rows))
-    terminal.show_report(
-        f"{summary.size(talk, report.origin)} {summary.basis(talk, report.sample)}",
-        [(each.headline, each.in_full) for each in report.found],
-        groups,
-        {
-            name: [counts.get((name, group), 0) for group in groups]
-            for name in talk.condition.named(talk.largest_conditions)
-        },
-        report.method,
-    )

@@ -21,7 +21,8 @@ function row(at, isFound) {
   const isDoubtful = columns.doubtful[at];
   const name = act.hasMeaning ? make("button", { className: "term", ariaExpanded: false }, act.name) : act.name;
   const label = talk.codes[columns.label?.[at]];
-  const note = label ? `people: ${label}` : isDoubtful ? "doubtful" : "";
+  const notes = [talk.kinds[columns.kinds[at]], label ? `people: ${label}` : isDoubtful && "doubtful"];
+  const note = notes.filter(Boolean).join("; ");
   const item = make(
     "li",
     { className: `c${act.colour}`, ariaCurrent: isFound ? "true" : null },
@@ -34,20 +35,33 @@ function row(at, isFound) {
   return item;
 }
 
-// One utterance among its neighbours. A large study's page holds only some of them.
-function passage(at) {
-  const list = make("ol", { className: "talk" });
-  const isNeighbour = (other) =>
-    columns.conversation[other] === columns.conversation[at] && columns.position[other] - columns.position[at] === other - at;
+// Whether the page holds all the talk from one utterance to another. A large study's page holds only some.
+const isBeside = (at, other) =>
+  columns.conversation[other] === columns.conversation[at] && columns.position[other] - columns.position[at] === other - at;
+
+// Some marked utterances of one conversation, each among its neighbours. What lies between them is shown if it is short.
+function passage(marked, firstReach) {
+  const [at, list] = [marked[0], make("ol", { className: "talk" })];
   const show = (reach) => {
-    const around = Array.from({ length: 2 * reach + 1 }, (_, step) => at - reach + step);
-    list.replaceChildren(...around.filter(isNeighbour).map((each) => row(each, each === at)));
+    const shown = new Set();
+    marked.forEach((own, n) => {
+      const until = marked[n + 1] - own <= 12 ? marked[n + 1] : own;
+      for (let other = own - reach; other <= Math.max(own + reach, until); other++) if (isBeside(own, other)) shown.add(other);
+    });
+    const rows = [...shown].sort((a, b) => a - b);
+    list.replaceChildren(...rows.map((each) => row(each, marked.includes(each))));
+    rows.forEach((each, n) => list.children[n].classList.toggle("after-gap", n > 0 && columns.position[each] - columns.position[rows[n - 1]] > 1));
     more.onclick = () => show(reach + 4);
   };
   const more = make("button", { className: "link" }, "More context");
-  show(1);
+  show(firstReach);
   const where = `${talk.conversations[columns.conversation[at]]}, utterance ${number(columns.position[at] + 1)}`;
   return make("div", {}, make("h3", {}, make("span", { dir: "auto" }, where), more), list);
+}
+
+function withAnswer(at) {
+  const answer = at + columns.to_answer[at];
+  return answer !== at && isBeside(at, answer) ? [at, answer] : [at];
 }
 
 // The utterances of one query, a few at a time. A corrected `count` is an estimate, and need not be their number.
@@ -56,7 +70,7 @@ function listing(find, count) {
   const passages = make("div", { className: "passages" });
   const more = make("button", {}, "Show more");
   more.onclick = () => {
-    const added = found.slice(passages.children.length).slice(0, AT_ONCE).map(passage);
+    const added = found.slice(passages.children.length).slice(0, AT_ONCE).map((at) => passage(find.includes("answerer") ? withAnswer(at) : [at], 1));
     passages.append(...added);
     more.hidden = passages.children.length === found.length;
     if (dialog.open) added[0].querySelector("button").focus();
@@ -79,9 +93,15 @@ function showUtterances(opener) {
   openDialog(about, opener, make("div", { className: "sides" }, ...JSON.parse(sides).map(side)));
 }
 
+// A quoted question or action gives the numbers of its utterances in the whole talk.
+function showExchange(opener) {
+  const marked = opener.dataset.exchange.split(",").map((at) => (talk.held ? talk.held.indexOf(+at) : +at));
+  openDialog("The exchange", opener, passage(marked.filter((at) => at >= 0), 2));
+}
+
 document.addEventListener("click", ({ target }) => {
-  const opener = target.closest("[data-find]");
-  if (opener) showUtterances(opener);
+  const opener = target.closest("[data-find], [data-exchange]");
+  if (opener) (opener.dataset.exchange ? showExchange : showUtterances)(opener);
 });
 
 // The mark that lies next in a direction: the nearest of those in line with this one, if any is.
