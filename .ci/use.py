@@ -9,8 +9,9 @@ import sys
 import time
 from pathlib import Path
 
-import minicrf
 from minicrf.cli import main
+
+import minicrf
 from minicrf.storage.models import load_model
 
 ROOT = Path(__file__).resolve().parent.parent

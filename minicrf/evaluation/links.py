@@ -31,7 +31,9 @@ def summary(conversations: Sequence[Sequence[Link]]) -> dict[str, Any]:
     rated = [(link.confidence, link.is_right) for each in conversations for link in each]
     rated = [pair for pair in rated if pair[0] is not None]
     return {
-        "unanswered": detection([[(not x.replies, x.answer is None) for x in each] for each in conversations]),
+        "unanswered": detection(
+            [[(not x.replies, x.answer is None) for x in each] for each in conversations]
+        ),
         "right_answer": right_answer.value,
         "right_answer_interval": right_answer.interval,
         "calibration_error": calibration_error(*np.array(rated).T) if rated else None,

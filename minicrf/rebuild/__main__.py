@@ -7,8 +7,9 @@
     open         the acts and the kinds together, from all the talk that allows commercial use
     splitter     the segmenter, which finds the utterances in bare speech. `open-splitter` is `open`'s
 
-Each is kept in FOLDER, and is not trained twice. Those that ship also get a look-ahead correction, for live
-tagging, and their kinds, which `open` teaches the other two. The same command goes on after an interruption.
+Each is kept in FOLDER, and is not trained twice. Those that ship also get their kinds, which `open` teaches
+the other two, their reply links, and a look-ahead correction for live tagging. The same command goes on after
+an interruption.
 MRDA and MapTask are in none of them, so that they can show how the models do on new kinds of talk.
 """
 
@@ -29,6 +30,7 @@ from minicrf.corpora.act_sets import with_act_sets
 from minicrf.model.model import Model
 from minicrf.rebuild import look_ahead, segmenters
 from minicrf.rebuild.kinds import heads, open_model, teaching
+from minicrf.rebuild.links import training as links
 from minicrf.rebuild.words import with_new_words
 from minicrf.rebuild.written_talk import for_networks, with_acts, written
 from minicrf.schemes.tables import KINDS
@@ -107,6 +109,13 @@ def add_kinds(name: str, folder: Path) -> None:
         np.savez(kept, *teaching.targets_of(teacher, its_kinds, pieces))
     with np.load(kept) as targets:
         teaching.taught(built(name, folder), pieces, list(targets.values())).save(path)
+
+
+def add_links(name: str, folder: Path) -> None:
+    """Keep the reply links of the model of that name beside it, if they are not there."""
+    if not (path := file_beside(folder / f"{name}.npz", "links")).exists():
+        model = built(name, folder)
+        links.fit(Pipeline(model, (Kinds.load(folder / f"{name}-kinds.npz", model),))).save(path)
 
 
 def with_bonuses(model: Model, bonuses: dict[str, float]) -> Model:
@@ -192,6 +201,7 @@ def main(name: str, folder: Path, cores: int | None) -> None:
         segmenters.built(name).save(path)
     if name in LOOK_AHEAD_TALK:
         add_kinds(name, folder)
+        add_links(name, folder)
         add_look_ahead(name, folder)
     click.echo(f"To ship it, copy {path}, and the files of its components, to minicrf/storage/.")
 

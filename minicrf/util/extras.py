@@ -17,7 +17,7 @@ def imported(module: str, extra: str, needed_by: str) -> ModuleType:
         ) from error
     except ImportError as error:  # as when Windows cannot find a DLL that it uses
         raise MinicrfError(
-            f"{needed_by} needs {module}, which is installed but does not load: {str(error):.200}\n"
+            f"{needed_by} needs {module}, which is installed but does not load: {error!s:.200}\n"
             f"Try: pip install --force-reinstall {module.partition('.')[0]}"
         ) from error
 

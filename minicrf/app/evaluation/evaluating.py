@@ -62,10 +62,14 @@ def evaluate(
     choice = ModelChoice(models, device, precision, codebook, pretrained)
     if corpus := corpus_among(sources := as_items(sources), linking.CORPORA, reading):
         if against or splitter:
-            raise ArgumentError(f"`{'against' if against else 'splitter'}` does not apply to reply links. Leave it out.")
+            raise ArgumentError(
+                f"`{'against' if against else 'splitter'}` does not apply to reply links. Leave it out."
+            )
         split, archive = reading.get("split") or "test", reading.get("archive")
         truth = linking.load(corpus, split, Path(archive) if archive else None)
-        return linking.link_scores(f"{corpus}, {split} split", truth, choice.tagger, hide_speakers, strip_punctuation)
+        return linking.link_scores(
+            f"{corpus}, {split} split", truth, choice.tagger, hide_speakers, strip_punctuation
+        )
     labelled, coders = read_labelled(sources, **reading), {}
     if len(labelled.coders) > 1:
         scheme = Scheme.plain([]) if codebook is None else codebooks.of(codebook)

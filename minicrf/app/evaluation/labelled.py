@@ -98,7 +98,7 @@ def as_items(sources: Sources) -> list[Any]:
 
 
 def corpus_among(items: Sequence[Any], corpora: Sequence[str], options: dict[str, Any]) -> str | None:
-    """The one of these corpora that the sources name, if any. It takes no option but `split` and `archive`."""
+    """The one of these corpora that the sources name, if any. Its only options are `split` and `archive`."""
     corpus = next((item for item in items if isinstance(item, str) and item in corpora), None)
     if corpus and len(items) > 1:
         raise MinicrfError(f"Give either {corpus} or files. A folder of that name is ./{corpus}.")

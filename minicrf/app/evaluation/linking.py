@@ -46,27 +46,40 @@ def load(corpus: str, split: str, archive: Path | None = None) -> list[Linked]:
         replies: dict[int, dict[int, str]] = {}
         for t, line in ((t, lines[t]) for t in index):
             for n, to in enumerate(line.replies_to):
-                is_reply = corpus != "msdc" or (line.labels[n] in _REPLYING and line.speaker != lines[to].speaker)
+                is_reply = corpus != "msdc" or (
+                    line.labels[n] in _REPLYING and line.speaker != lines[to].speaker
+                )
                 if is_reply and to in index:
-                    replies.setdefault(index[to], {})[index[t]] = line.link_types[n] if line.link_types else ""
+                    replies.setdefault(index[to], {})[index[t]] = (
+                        line.link_types[n] if line.link_types else ""
+                    )
         utterances = [Utterance(lines[t].speaker, lines[t].text) for t in index]
         conversations.append(Linked(Conversation(name, utterances), replies))
     return conversations
 
 
 def link_scores(
-    name: str, truth: Sequence[Linked], tagger: Tagger, hide_speakers: bool = False, strip_punctuation: bool = False
+    name: str,
+    truth: Sequence[Linked],
+    tagger: Tagger,
+    hide_speakers: bool = False,
+    strip_punctuation: bool = False,
 ) -> dict[str, Any]:
     """What `evaluate` gives for a corpus of links. `name` describes the data."""
     conversations: Iterable[Conversation] = [each.conversation for each in truth]
     if hide_speakers:
         if not tagger.has_links:
-            raise ArgumentError(f"{tagger.name} has no links, and the rule needs speakers. Leave out `hide_speakers`.")
+            raise ArgumentError(
+                f"{tagger.name} has no links, and the rule needs speakers. Leave out `hide_speakers`."
+            )
         name, conversations = f"{name}, speakers hidden", map(without_speakers, conversations)
     if strip_punctuation:
         name, conversations = f"{name}, punctuation removed", map(without_punctuation, conversations)
     by_act = any(map(answer_rule.QUESTION.search, tagger.scheme.groups or tagger.labels))
-    asked = [_asked(each, tagged, by_act) for each, tagged in zip(truth, tagger.tag_many(conversations), strict=True)]
+    asked = [
+        _asked(each, tagged, by_act)
+        for each, tagged in zip(truth, tagger.tag_many(conversations), strict=True)
+    ]
     methods = ["links"] * tagger.has_links + ["rule"] * (not hide_speakers)
     subsets: dict[str, Callable[[_Asked], bool]] = {
         "questions": lambda x: x.is_question,
@@ -91,13 +104,15 @@ def _acceptance(conversations: list[list[tuple[bool | None, bool | None]]]) -> d
     if all(true is None for each in conversations for true, _ in each):
         return {}
     return {
-        key: links.detection([[(true is value, said is value) for true, said in each] for each in conversations])
+        key: links.detection(
+            [[(true is value, said is value) for true, said in each] for each in conversations]
+        )
         for key, value in (("accepted", True), ("declined", False))
     }
 
 
 def _asked(truth: Linked, tagged: Sequence[Tagged], by_act: bool) -> list[_Asked]:
-    """Questions are found as in a report: by their kinds, or else their acts, or else their question marks."""
+    """Questions are found as in a report: by their kinds, or else by their acts or their question marks."""
 
     def is_question(x: Tagged) -> bool:
         if x.kinds is not None:
@@ -106,8 +121,12 @@ def _asked(truth: Linked, tagged: Sequence[Tagged], by_act: bool) -> list[_Asked
 
     T, questions = len(tagged), np.array(list(map(is_question, tagged)), bool)
     _, speakers = np.unique([x.speaker or "" for x in tagged], return_inverse=True)
-    has_substance = np.array([bool(x.group and not answer_rule.IN_PASSING.search(x.group)) for x in tagged], bool)
-    by_rule = answer_rule.answers(np.arange(T), speakers, np.arange(T) == 0, questions, has_substance).tolist()
+    has_substance = np.array(
+        [bool(x.group and not answer_rule.IN_PASSING.search(x.group)) for x in tagged], bool
+    )
+    by_rule = answer_rule.answers(
+        np.arange(T), speakers, np.arange(T) == 0, questions, has_substance
+    ).tolist()
     found = []
     for t, x in enumerate(tagged):
         if questions[t] or {"request", "offer"} & set(x.kinds or ()):

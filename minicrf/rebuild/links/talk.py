@@ -17,22 +17,27 @@ SIGNALLED = 0.4  # the share of changes of subject that are put into words
 _ELICITS, _PROPOSES = {"el.inf", "el.ass", "el.sug"}, {"sug", "off", "el.und"}  # AMI's acts
 _RAISES_A_SUBJECT = {"sd", "sv", "qw", "qy", "qo", "ad", "oo_co_cc", "fc"}  # SwDA's acts
 
-# Ways to change the subject: words that go before any utterance, and ones that go before the name of a topic.
+# Ways to change the subject: words that go before any utterance, and ones that go before a topic's name.
 _ASIDES = (
-    "Anyway,|Anyhow,|So anyway,|Moving on,|Okay, moving on,|By the way,|btw|Oh, and|Oh, also,|On another note,"
-    "|On a different subject,|Before I forget,|That reminds me,|Unrelated, but|Off topic, but|Separately,"
-    "|One more thing,|Another thing:|In other news,|Next,|Right, next thing,|Meanwhile,|While I remember,"
-).split("|")
+    "Anyway,", "Anyhow,", "So anyway,", "Moving on,", "Okay, moving on,", "By the way,", "btw",
+    "Oh, and", "Oh, also,", "On another note,", "On a different subject,", "Before I forget,",
+    "That reminds me,", "Unrelated, but", "Off topic, but", "Separately,", "One more thing,",
+    "Another thing:", "In other news,", "Next,", "Right, next thing,", "Meanwhile,",
+    "While I remember,",
+)  # fmt: skip
 _ANNOUNCEMENTS = (
-    "Next topic is|The next item is|Next on the agenda is|Next up is|Item two is|The last point is|Moving on to"
-    "|Let's move on to|Let's talk about|Now, about|That brings us to|Okay, on to|The other thing is|Next,"
-    "|I wanted to bring up|We still have to cover|Right, back to|Turning to|Our second topic is|Then there's"
-).split("|")
+    "Next topic is", "The next item is", "Next on the agenda is", "Next up is", "Item two is",
+    "The last point is", "Moving on to", "Let's move on to", "Let's talk about", "Now, about",
+    "That brings us to", "Okay, on to", "The other thing is", "Next,", "I wanted to bring up",
+    "We still have to cover", "Right, back to", "Turning to", "Our second topic is", "Then there's",
+)  # fmt: skip
 _TOPICS = (
-    "the budget|hiring|the release|next week's visit|the office move|last month's figures|the rota|parking"
-    "|the new website|training|the summer party|customer feedback|the audit|homework|the contract|security"
-    "|the timeline|travel|the newsletter|your medication|the roof|pricing|the grant report|any other business"
-).split("|")
+    "the budget", "hiring", "the release", "next week's visit", "the office move",
+    "last month's figures", "the rota", "parking", "the new website", "training", "the summer party",
+    "customer feedback", "the audit", "homework", "the contract", "security", "the timeline", "travel",
+    "the newsletter", "your medication", "the roof", "pricing", "the grant report",
+    "any other business",
+)  # fmt: skip
 
 
 class Line(NamedTuple):

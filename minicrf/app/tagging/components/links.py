@@ -19,7 +19,7 @@ import numpy as np
 
 from minicrf import backends
 from minicrf.app.tagging.components.component import Activations, Component
-from minicrf.app.tagging.components.kinds import _sum_rows as sum_rows
+from minicrf.app.tagging.components.kinds import sum_rows
 from minicrf.app.tagging.components.links_windows import FEATURES, WINDOW, Surroundings, Windows
 from minicrf.backends import Backend
 from minicrf.model.encoders import encoder_for
@@ -73,7 +73,9 @@ def projected(weights: Parameters, seen: Activations, ranks: Indices) -> Array:
     from_u, from_v, from_own = (_layer(weights, name, x, backend) for name, x in inputs.items())
     positions = np.arange(lengths.sum()) - np.repeat(bounds_of(lengths)[:-1], lengths)
     words = sum_rows(weights["links/words"], 2 * ranks[seen.batch.tokens] + (positions < OPENING), lengths)
-    return backend.arrays.download(from_u + from_v + from_own) + words / np.sqrt(lengths[:, None], dtype=np.float32)
+    return backend.arrays.download(from_u + from_v + from_own) + words / np.sqrt(
+        lengths[:, None], dtype=np.float32
+    )
 
 
 def scores(weights: Parameters, qr: Array, windows: Windows) -> Array:
