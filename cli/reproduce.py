@@ -34,23 +34,41 @@ def _names(text: str) -> list[str]:
     metavar="DIR",
     help="The folder of runs. [default: runs, in -o]",
 )
-@click.option("--variants", type=_names, metavar="a,b,...", help=f"Of {', '.join(VARIANTS)}. [default: all]")
+@click.option(
+    "--cross-validate",
+    is_flag=True,
+    help="Test on all of SwDA, in ten folds, and not on the paper's test split. Fold N has seed N.",
+)
+@click.option("--afresh", is_flag=True, help="Do not count the folds that ship with minicrf as done.")
+@click.option(
+    "--variants",
+    type=_names,
+    metavar="a,b,...",
+    help=f"Of {', '.join(VARIANTS)}. [default: all; with --cross-validate, a, b, b2, c and c2]",
+)
 @click.option(
     "--encoders",
     type=_names,
     metavar="lstm,...",
-    help=f"Of {', '.join(ENCODERS)}. [default: all, the last two for variant a only; with --variants, lstm]",
+    help=f"Of {', '.join(ENCODERS)}. [default: all, the last two for variant a only; "
+    "with --variants or --cross-validate, lstm]",
 )
 @click.option(
     "--seeds",
     type=POSITIVE,
     metavar="N",
-    help="Use seeds 0 to N-1. [default: 10 for a and b, 3 for other variants, 1 for other encoders]",
+    help="Use seeds 0 to N-1. [default: 10 for a and b, 3 for other variants, 1 for other encoders; "
+    "with --cross-validate, 10]",
 )
 @click.option("--workers", type=POSITIVE, metavar="N", help="Runs at a time. [default: one for each core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Use the workers of this Dask scheduler instead.")
 @data_option
-@click.option("--limit", type=POSITIVE, metavar="N", help="For a trial, train on N conversations only.")
+@click.option(
+    "--limit",
+    type=POSITIVE,
+    metavar="N",
+    help="For a trial, cut the training and validation splits to N conversations each.",
+)
 @click.option("--max-epochs", type=POSITIVE, metavar="N", help="For each run. [default: 100]")
 @click.option(
     "--report-only",
@@ -79,6 +97,7 @@ def reproduce(**options: Any) -> None:
     \b
       minicrf reproduce --report-only
       minicrf reproduce --variants a,b --seeds 3
+      minicrf reproduce --cross-validate
       minicrf reproduce --variants a,b --seeds 2 --limit 20 --max-epochs 2 -o trial
     """
     from minicrf.reproduction.reproducing import reproduce

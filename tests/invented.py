@@ -34,6 +34,15 @@ def invented_run(variant="a", seed=0, right=30, encoder="lstm", **fields):
     return Run(variant=variant, encoder=encoder, seed=seed, **items | fields)
 
 
+def invented_fold(variant="a", fold=0, right=30, by_marginals=None, **fields):
+    """The same, from the cross-validation. `by_marginals` is how many are right by that decoder."""
+    items = {
+        "settings": default_settings() | {"folds": 10, "conversations": 1134},
+        "by_marginals": invented_run(right=by_marginals or right).predicted,
+    }
+    return invented_run(variant, fold, right, fold=fold, **items | fields)
+
+
 class InThisProcess:
     """A `Pool` of one worker, which does each run with the function `do`, and lists it in `done`."""
 

@@ -6,7 +6,7 @@ import logging
 import platform
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -48,7 +48,12 @@ class PlannedRun(NamedTuple):
 
     @property
     def name(self) -> str:
-        return runs.name_of(*self)
+        return runs.name_of(*self, self.fold)
+
+    @property
+    def fold(self) -> int | None:
+        """The fold to test on, or None for the paper's test split."""
+        return None
 
 
 def plan(
@@ -86,17 +91,28 @@ class Experiment:
     config: Config
     settings: Settings
 
+    @property
+    def parts(self) -> Mapping[str, Sequence[Conversation]]:
+        return {"train": self.data.train, "valid": self.data.valid, "test": self.test}
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {f"{part}_conversations": len(conversations) for part, conversations in self.parts.items()}
+
     @cached_property
     def description(self) -> dict[str, Any]:
         """Everything that decides a run except its variant, encoder and seed. Equal ones may be pooled."""
-        parts = {"train": self.data.train, "valid": self.data.valid, "test": self.test}
         return (
             {"data": self.data.name}
-            | {f"{part}_conversations": len(conversations) for part, conversations in parts.items()}
+            | self.sizes
             | runs.shared_settings(self.config, self.settings)
             | {"tokeniser": TOKENISER_VERSION, "word2vec_epochs": vectors.EPOCHS}
-            | {"data_fingerprint": _digest([list(self.data.labels), *map(_contents, parts.values())])}
+            | {"data_fingerprint": _digest([list(self.data.labels), *map(_contents, self.parts.values())])}
         )
+
+    def split_for(self, planned: PlannedRun) -> "Experiment":
+        """The conversations that this run trains, validates and tests on. Only folds differ in them."""
+        return self
 
     @cached_property
     def template(self) -> Model:
@@ -143,39 +159,42 @@ def on_swda(data: Path | None, limit: int | None, max_epochs: int | None) -> Exp
 def train(planned: PlannedRun, experiment: Experiment) -> Run:
     """Train and score one run. If this machine has a checkpoint of it, training resumes from there."""
     checkpoint = cache_folder() / "runs" / f"{_digest(experiment.description)}-{planned.name}.npz"
+    split = experiment.split_for(planned)
     try:
         state = load_checkpoint(checkpoint)
         log.info("%s: resuming after epoch %d.", planned.name, len(state.history))
     except MinicrfError:
-        state = experiment.start(planned)
-    for epoch in loop.fit(state, experiment.data):
+        state = split.start(planned)
+    for epoch in loop.fit(state, split.data):
         with suppress(OSError, MinicrfError):  # with nowhere to write, the run merely cannot be resumed
             checkpoint.parent.mkdir(parents=True, exist_ok=True)
             save_checkpoint(state, checkpoint)
         scores = f"validation accuracy {epoch.accuracy:.2%}, {epoch.seconds:.0f} s"
         log.info("%s: epoch %d, %s", planned.name, len(state.history), scores)
-    run = _results(planned, experiment, state)
+    run = _results(planned, split, state, experiment.description)
     with suppress(OSError):
         checkpoint.unlink()
     return run
 
 
-def _results(planned: PlannedRun, experiment: Experiment, state: State) -> Run:
+def _results(planned: PlannedRun, split: Experiment, state: State, settings: dict[str, Any]) -> Run:
     model = state.best_model()
-    test = Batch.join(loop.encode(experiment.test, model))
-    emissions, transitions = decoding.scores([model], [test], "cpu")
-    examples = loop.encode(experiment.data.valid, model)
+    batches = list(decoding.joined(loop.encode(split.test, model)))  # a whole fold would take much memory
+    emissions = np.concatenate([network.emissions(model.parameters, model, each, "cpu") for each in batches])
+    test, transitions = Batch.join(batches), decoding.transitions_of([model], "cpu")
+    examples = loop.encode(split.data.valid, model)
     valid = Batch.join(examples)
     return Run(
         variant=planned.variant,
         encoder=planned.encoder,
         seed=planned.seed,
-        settings=experiment.description,
+        settings=settings,
         made_with={"minicrf": __version__, "machine": f"{platform.system()} {platform.machine()}"}
-        | {name: version(name) for name in ("numpy", "numba", "gensim")},
+        | {name: version(name) for name in ("numpy", "numba")}
+        | vectors.made_with(),
         history=state.history,
         labels=model.labels,
-        label_counts=np.array(experiment.label_counts),
+        label_counts=np.array(split.label_counts),
         gold=test.labels,
         predicted=decoding.best_labels(emissions, transitions, test, "cpu"),
         lengths=test.lengths,
@@ -186,6 +205,10 @@ def _results(planned: PlannedRun, experiment: Experiment, state: State) -> Run:
         else None,
         valid_right=count_right(valid.labels, loop.predict([model], examples), valid.lengths),
         valid_lengths=valid.lengths,
+        fold=planned.fold,
+        by_marginals=None
+        if planned.fold is None
+        else decoding.best_labels(emissions, transitions, test, "cpu", "marginals"),
     )
 
 

@@ -29,4 +29,5 @@ TABLE_4 = {"best": (37.08, 31.70, 20), "worst": (59.67, 64.54, 40)}
 RECALL_GAINS = {"sv": 5.9, "aa": 4.1, "b": 1.6, "sd": -2.0, "t1": 20.0}
 
 TRAINING_CONVERSATIONS = 1003
+CONVERSATIONS = 1134  # with 112 for validation and 19 for test
 FIGURE_4_LABELS = charts.FIGURE_4_LABELS

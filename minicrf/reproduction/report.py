@@ -1,6 +1,7 @@
 """The report of `minicrf reproduce`: one Markdown page and its figures, from any set of runs."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,11 +11,11 @@ import numpy as np
 
 from minicrf.evaluation.figures import charts, drawing
 from minicrf.evaluation.figures.lattice import lattice
-from minicrf.reproduction import paper, tables
+from minicrf.reproduction import fold_report, paper, tables
 from minicrf.reproduction.experiment import plan
 from minicrf.reproduction.rows import Rows, best_and_worst, gather, mean_confusion
 from minicrf.storage.models import load_model
-from minicrf.storage.runs import Run, default_settings, differing
+from minicrf.storage.runs import Run
 from minicrf.util.errors import MinicrfError
 from minicrf.util.files import atomic_write, check_writable
 
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
 
 BEGIN = "<!-- Written by `minicrf reproduce`, which replaces all from here to the end mark. -->"
 END = "<!-- End of what `minicrf reproduce` writes. -->"
+# Where a page's own text has these two marks, the cross-validation's verdicts go between them.
+SUMMARY_BEGIN = "<!-- Written by `minicrf reproduce`: the state of the cross-validation. -->"
+SUMMARY_END = "<!-- End of the state of the cross-validation. -->"
 
 _TEMPLATE = Path(__file__).with_name("report.md")
 _MODELS = {"a": "a: speaker-change CRF", "b": "b: vanilla CRF"}
@@ -36,15 +40,24 @@ _FIGURES = {
 }
 
 
-def write(runs: Sequence[Run], folder: Path, page: Path, figure_format: str) -> str:
-    """Write the page, and its figures in `folder`. Returns its main tables."""
+def write(
+    runs: Sequence[Run], folder: Path, page: Path, figure_format: str, on_folds: Sequence[Run] = ()
+) -> str:
+    """Write the page, and its figures in `folder`. Returns its main tables.
+
+    `runs` are on the paper's split, and `on_folds` are the cross-validation's.
+    """
+
+    def image(figure: "Figure", name: str, caption: str) -> str:
+        path = folder / f"{name}.{figure_format}"
+        drawing.save(figure, path)
+        link = Path(os.path.relpath(path.resolve(), page.resolve().parent)).as_posix()
+        return f"![{caption}]({quote(link)})"
+
     rows = gather(runs)
     images = dict.fromkeys(_FIGURES, "*Not drawn: it needs runs that are missing.*")
     for number, figure in _figures(runs, rows):
-        path = folder / f"figure-{number}.{figure_format}"
-        drawing.save(figure, path)
-        link = Path(os.path.relpath(path.resolve(), page.resolve().parent)).as_posix()
-        images[number] = f"![{_FIGURES[number]}]({quote(link)})"
+        images[number] = image(figure, f"figure-{number}", _FIGURES[number])
 
     parts = {
         "status": _status(runs, rows),
@@ -58,11 +71,20 @@ def write(runs: Sequence[Run], folder: Path, page: Path, figure_format: str) -> 
         "table_4": tables.table_4(rows),
         "every_run": tables.every_run(runs),
     } | {f"figure_{number}": image for number, image in images.items()}
+    body = _TEMPLATE.read_text(encoding="utf-8").format(**parts)
+    main = [parts[name] for name in ("status", "table_2", "comparisons")]
+    if on_folds:
+        figure = fold_report.differences(on_folds)
+        shown = image(figure, "cross-validation", "The five differences, by Viterbi and by marginals")
+        body = f"{fold_report.section(on_folds, shown)}\n{body}"
+        main[:0] = [fold_report.status(on_folds), fold_report.comparisons(on_folds), "On the paper's split:"]
+
     before, after = text_around_report(page)
+    summary = f"{SUMMARY_BEGIN}\n\n{fold_report.summary(on_folds)}\n\n{SUMMARY_END}"
+    before = re.sub(f"(?s){re.escape(SUMMARY_BEGIN)}.*?{re.escape(SUMMARY_END)}", lambda _: summary, before)
     with atomic_write(page) as file:
-        body = _TEMPLATE.read_text(encoding="utf-8").format(**parts)
         file.write(f"{before}{BEGIN}\n\n{body}\n{END}{after}".encode())
-    return "\n\n".join(parts[name] for name in ("status", "table_2", "comparisons"))
+    return "\n\n".join(main)
 
 
 def text_around_report(page: Path) -> tuple[str, str]:
@@ -86,10 +108,7 @@ def _status(runs: Sequence[Run], rows: Rows) -> str:
     status += f", and {len(runs) - done} more.**" if len(runs) > done else ".**"
     if not all(rows[name] for name in tables.ROWS):
         status += " A row that says “not run” has no evidence either way."
-    recipe = default_settings() | {"train_conversations": paper.TRAINING_CONVERSATIONS}
-    if runs and (difference := differing(runs[0].settings, runs[0].settings | recipe)):
-        status += f"\n\n**This is a trial, and says nothing of the paper:** it has {difference}."
-    return status
+    return status + tables.trial_warning(runs, train_conversations=paper.TRAINING_CONVERSATIONS)
 
 
 def _figures(runs: Sequence[Run], rows: Rows) -> Iterator[tuple[int, "Figure"]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from minicrf.backends.cpu import threads
 from minicrf.evaluation.figures.drawing import FORMATS
-from minicrf.reproduction import experiment, report, runner
+from minicrf.reproduction import experiment, folds, report, runner
 from minicrf.reproduction.workers import cluster, processes
 from minicrf.storage.runs import load_runs
 from minicrf.util.errors import MinicrfError
@@ -22,6 +22,8 @@ def reproduce(
     page: StrPath | None = None,
     format: str = "png",
     report_only: bool = False,
+    cross_validate: bool = False,
+    afresh: bool = False,
     variants: Sequence[str] | None = None,
     encoders: Sequence[str] | None = None,
     seeds: int | None = None,
@@ -41,6 +43,7 @@ def reproduce(
         "encoders": encoders,
         "scheduler": scheduler,
         "archive": archive,
+        "afresh": afresh or None,
     }
     for name, value in training.items():
         if report_only and value is not None:
@@ -52,7 +55,7 @@ def reproduce(
         raise MinicrfError("Give `workers` for this machine, or `scheduler` for a cluster, but not both.")
     if format not in FORMATS:
         raise MinicrfError(f"`format` is {format!r}, but must be one of {', '.join(FORMATS)}.")
-    plan = experiment.plan(variants or (), encoders or (), seeds)
+    plan = (folds.plan if cross_validate else experiment.plan)(variants or (), encoders or (), seeds)
 
     output = Path(output)
     folder, page = Path(runs or output / "runs"), Path(page or output / "README.md")
@@ -64,13 +67,20 @@ def reproduce(
         count = min(workers or threads.count(), len(plan))
         with cluster(scheduler) if scheduler else processes(count) as pool:
             swda = experiment.on_swda(Path(archive) if archive else None, limit, max_epochs)
-            failures = runner.complete(folder, plan, swda, pool)
+            if cross_validate:
+                shipped = [] if afresh else load_runs(folds=True)
+                failures = runner.complete(folder, plan, folds.CrossValidation.of(swda), pool, shipped)
+            else:
+                failures = runner.complete(folder, plan, swda, pool)
 
-    if runs or folder.exists():
-        summary = report.write(load_runs(folder), output, page, format)
-    else:
+    source = folder if runs or folder.exists() else None
+    on_split, on_folds = load_runs(source), load_runs(source, folds=True)
+    if source is None:
         log.info("Reporting on the runs that ship with minicrf.")
-        summary = report.write(load_runs(), output, page, format)
+    elif on_folds and not on_split:
+        log.info("For the paper's own split, reporting on the runs that ship with minicrf.")
+        on_split = load_runs()
+    summary = report.write(on_split, output, page, format, on_folds)
     log.info("The whole report is in %s.", page)
     if failures:
         raise MinicrfError(f"{failures} of the runs failed; the reasons are above.")

@@ -20,7 +20,7 @@ def gather(runs: Sequence[Run]) -> Rows:
     """The runs by row and seed. The ensemble's rows are added, for each seed that both a and b have."""
     rows: Rows = defaultdict(dict)
     for run in runs:
-        rows[run.variant if run.encoder == "lstm" else f"{run.variant} ({run.encoder})"][run.seed] = run
+        rows[row_name(run)][run.seed] = run
     a, b = ({seed: run for seed, run in rows[name].items() if run.emissions is not None} for name in "ab")
     seeds = shared_seeds(a, b)
     rows["ensemble"] = {seed: ensemble(a[seed], b[seed]) for seed in seeds}
@@ -31,13 +31,17 @@ def gather(runs: Sequence[Run]) -> Rows:
     return rows
 
 
+def row_name(run: Run) -> str:
+    return run.variant if run.encoder == "lstm" else f"{run.variant} ({run.encoder})"
+
+
 def ensemble(a: Run, b: Run) -> Run:
     """Section 7's ensemble: Viterbi on the mean of the two models' scores. It has no validation results."""
     assert a.emissions is not None and b.emissions is not None
     emissions, transitions = (a.emissions + b.emissions) / 2, (a.transitions + b.transitions) / 2
     predicted, _ = crf.viterbi(emissions, transitions, a.changes, lengths=a.lengths)
     return replace(
-        a, variant="ensemble", predicted=predicted, transitions=transitions, emissions=None, history=[]
+        a, variant="ensemble", predicted=predicted, transitions=transitions, emissions=emissions, history=[]
     )
 
 

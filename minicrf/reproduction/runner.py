@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from minicrf.backends.cpu import threads
+from minicrf.reproduction import folds
 from minicrf.reproduction.experiment import Experiment, PlannedRun
 from minicrf.reproduction.workers import Pool, outcomes
 from minicrf.storage import runs
@@ -15,14 +16,28 @@ from minicrf.util.files import check_writable
 log = logging.getLogger("minicrf")
 
 
-def complete(folder: Path, plan: Sequence[PlannedRun], experiment: Experiment, pool: Pool) -> int:
-    """Do the planned runs that `folder` lacks, and save each there. Returns the number that failed."""
+def complete(
+    folder: Path,
+    plan: Sequence[PlannedRun],
+    experiment: Experiment,
+    pool: Pool,
+    shipped: Sequence[runs.Run] = (),
+) -> int:
+    """Do the planned runs that `folder` lacks, and save each there. Returns the number that failed.
 
-    def is_missing(planned: PlannedRun) -> bool:
+    Those of `shipped` that have this experiment's settings count as done, and are copied to the folder.
+    """
+
+    def is_missing(planned: PlannedRun | runs.Run) -> bool:
         return not (folder / f"{planned.name}.npz").exists()
 
     make_folder(folder)
     _check_settings(folder, experiment)
+    for run in filter(is_missing, shipped):
+        if not runs.differing(run.settings, experiment.description):
+            log.info("%s ships with minicrf, and counts as done.", run.name)
+            runs.save_run(run, folder)
+    folds.store_ensembles(folder)
     missing = list(filter(is_missing, plan))
     log.info("Runs in %s: %d done, %d to do.", folder, len(plan) - len(missing), len(missing))
     if not missing:
@@ -39,6 +54,7 @@ def complete(folder: Path, plan: Sequence[PlannedRun], experiment: Experiment, p
             continue
         _check_settings(folder, experiment)
         runs.save_run(outcome, folder)
+        folds.store_ensembles(folder)
         log.info(
             "Finished %s in %s: test accuracy %.2f%%. %d to go.",
             outcome.name,
@@ -63,7 +79,7 @@ def duration(seconds: float) -> str:
 
 
 def _check_settings(folder: Path, experiment: Experiment) -> None:
-    done = runs.load_runs(folder)
+    done = runs.load_runs(folder, folds=isinstance(experiment, folds.CrossValidation))
     if done and (difference := runs.differing(done[0].settings, experiment.description)):
         raise MinicrfError(
             f"The runs in {folder} were made with {difference}, and cannot be mixed with these.\n"
@@ -75,7 +91,7 @@ def _forecast(plan: Sequence[PlannedRun], experiment: Experiment, workers: int) 
     """Log how long the runs will take."""
     threads.set_count(1)
     try:
-        each = experiment.seconds_per_run()
+        each = experiment.split_for(plan[0]).seconds_per_run()
     finally:
         threads.set_count(None)
     at_once = min(max(workers, 1), len(plan))

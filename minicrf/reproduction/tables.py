@@ -16,7 +16,7 @@ from minicrf.reproduction.rows import (
     difference,
     mean_confusion,
 )
-from minicrf.storage.runs import Run
+from minicrf.storage.runs import Run, default_settings, differing
 
 NOT_RUN = "not run"
 _OTHER_ROWS = {
@@ -27,13 +27,20 @@ _OTHER_ROWS = {
 ROWS = (*paper.TABLE_2, *_OTHER_ROWS)
 
 
+def trial_warning(runs: Sequence[Run], **sizes: int) -> str:
+    """A paragraph to append, unless the runs have the paper's recipe and these `sizes` of data."""
+    if runs and (difference := differing(runs[0].settings, runs[0].settings | default_settings() | sizes)):
+        return f"\n\n**This is a trial, and says nothing of the paper:** it has {difference}."
+    return ""
+
+
 def table_2(rows: Rows) -> str:
     lines = []
     for name, (model, mean, sd) in paper.TABLE_2.items():
         gap = f"{_accuracies(rows[name]).mean() - mean:+.2f}" if rows[name] else ""
-        lines.append([name, model, f"{mean:.2f} ± {sd:.2f}", *_ours(rows[name]), gap])
-    lines += [[name, model, "", *_ours(rows[name]), ""] for name, model in _OTHER_ROWS.items()]
-    return _table("Row | Model | Paper | Ours | Runs | Ours − paper", lines)
+        lines.append([name, model, f"{mean:.2f} ± {sd:.2f}", *mean_and_count(rows[name]), gap])
+    lines += [[name, model, "", *mean_and_count(rows[name]), ""] for name, model in _OTHER_ROWS.items()]
+    return table("Row | Model | Paper | Ours | Runs | Ours − paper", lines)
 
 
 def headline(rows: Rows) -> str:
@@ -59,14 +66,14 @@ def comparisons(rows: Rows) -> str:
             each.claim,
             " − ".join(f"mean({side})" if "," in side else side for side in (each.first, each.second)),
             "" if each.paper is None else f"{each.paper:+.2f}",
-            _signed(each.test) or NOT_RUN,
+            signed(each.test) or NOT_RUN,
             str(each.seeds),
             _verdict(each.verdict),
-            _signed(each.validation),
+            signed(each.validation),
         ]
         for each in claims.comparisons(rows)
     ]
-    return _table("Claim | Difference | Paper | Ours, on test | Seeds | Verdict | On validation", lines)
+    return table("Claim | Difference | Paper | Ours, on test | Seeds | Verdict | On validation", lines)
 
 
 def decoding(rows: Rows) -> str:
@@ -76,8 +83,8 @@ def decoding(rows: Rows) -> str:
     gains = [
         [
             f"{name}: {paper.TABLE_2[name][0]}",
-            *_ours(alike[name]),
-            _signed(difference(alike[name], rows[name])),
+            *mean_and_count(alike[name]),
+            signed(difference(alike[name], rows[name])),
         ]
         for name in "ab"
     ]
@@ -85,17 +92,17 @@ def decoding(rows: Rows) -> str:
         [
             old.claim,
             f"{old.first} − {old.second}",
-            _signed(old.test) or NOT_RUN,
-            _signed(new.test) or NOT_RUN,
+            signed(old.test) or NOT_RUN,
+            signed(new.test) or NOT_RUN,
             str(new.seeds),
             _verdict(new.verdict),
         ]
         for old, new in zip(claims.about_last_layers(rows), claims.about_last_layers(alike), strict=True)
     ]
     return (
-        _table("Model | By marginals | Runs | Marginals − Viterbi", gains)
+        table("Model | By marginals | Runs | Marginals − Viterbi", gains)
         + "\n\n"
-        + _table("Claim | Difference | By Viterbi | By marginals | Seeds | Verdict, by marginals", lines)
+        + table("Claim | Difference | By Viterbi | By marginals | Seeds | Verdict, by marginals", lines)
     )
 
 
@@ -105,20 +112,20 @@ def recall_gains(rows: Rows) -> str:
             each.label,
             "" if each.utterances is None else f"{each.utterances:,}",
             f"{each.paper:+.1f}",
-            NOT_RUN if each.utterances is None else _signed(each.test),
+            NOT_RUN if each.utterances is None else signed(each.test),
             _verdict(each.verdict),
         ]
         for each in claims.recall_gains(rows)
     ]
-    return _table("Label | Test utterances | Paper | Ours | Verdict", lines)
+    return table("Label | Test utterances | Paper | Ours | Verdict", lines)
 
 
 def patterns(rows: Rows) -> str:
     lines = [
-        [str(a.number), a.statement, _signed(a.lead) or NOT_RUN, _verdict(a.verdict), _signed(joint.lead)]
+        [str(a.number), a.statement, signed(a.lead) or NOT_RUN, _verdict(a.verdict), signed(joint.lead)]
         for a, joint in zip(claims.patterns(rows["a"]), claims.patterns(rows["joint"]), strict=True)
     ]
-    return _table("Pattern | Statement | Lead | Verdict | Lead in joint", lines)
+    return table("Pattern | Statement | Lead | Verdict | Lead in joint", lines)
 
 
 def table_3(rows: Rows) -> str:
@@ -132,7 +139,7 @@ def table_3(rows: Rows) -> str:
                 f"{100 * np.mean([score(counts)[k] for counts in confusions(row)]):.2f}" for score in scores
             ]
         lines.append([name, label, *ours, *(f"{value:.2f}" for value in theirs)])
-    return _table("Model | Label | Precision | Recall | F1 | Paper's P | Paper's R | Paper's F1", lines)
+    return table("Model | Label | Precision | Recall | F1 | Paper's P | Paper's R | Paper's F1", lines)
 
 
 def table_4(rows: Rows) -> str:
@@ -145,7 +152,7 @@ def table_4(rows: Rows) -> str:
             first, second = (100 * metrics.recall(each)[chosen].mean() for each in counts)
             ours = _recalls(first, second, 100 * corpus[chosen].sum() / corpus.sum())
         lines += [[f"10 {end}", "ours", *ours], ["", "paper", *_recalls(a, b, share)]]
-    return _table("Labels | From | a | b | a − b | Share of the corpus", lines)
+    return table("Labels | From | a | b | a − b | Share of the corpus", lines)
 
 
 def every_run(runs: Sequence[Run]) -> str:
@@ -154,14 +161,14 @@ def every_run(runs: Sequence[Run]) -> str:
         valid = [epoch.accuracy for epoch in run.history]
         epochs = f"{np.argmax(valid) + 1} of {len(valid)}"
         lines.append([run.name, epochs, f"{100 * max(valid):.2f}", f"{100 * run.accuracy:.2f}"])
-    return _table("Run | Best epoch | Validation | Test", lines)
+    return table("Run | Best epoch | Validation | Test", lines)
 
 
 def _accuracies(row: Row) -> np.ndarray:
     return np.array([100 * run.accuracy for run in row.values()])
 
 
-def _ours(row: Row) -> tuple[str, str]:
+def mean_and_count(row: Row) -> tuple[str, str]:
     if not row:
         return NOT_RUN, "0"
     values = _accuracies(row)
@@ -172,7 +179,7 @@ def _recalls(a: float, b: float, share: float) -> list[str]:
     return [f"{a:.2f}", f"{b:.2f}", f"{a - b:+.2f}", f"{share:.0f}%"]
 
 
-def _signed(estimate: Estimate | None) -> str:
+def signed(estimate: Estimate | None) -> str:
     if estimate is None:
         return ""
     return f"{estimate.value:+.2f}" + (
@@ -184,6 +191,6 @@ def _verdict(verdict: str) -> str:
     return verdict if verdict in (claims.TOO_FEW, claims.TOO_RARE) else f"**{verdict}**"
 
 
-def _table(heading: str, lines: Iterable[Sequence[str]]) -> str:
+def table(heading: str, lines: Iterable[Sequence[str]]) -> str:
     rule = "|---" * len(heading.split("|")) + "|"
     return "\n".join([f"| {heading} |", rule, *(f"| {' | '.join(line)} |" for line in lines)])

@@ -22,9 +22,10 @@ from minicrf.util.errors import MinicrfError
 
 __all__ = ["Run", "load_runs"]
 
-FORMAT = 1
+FORMAT = 2  # format 1 is the same, without the fields of a fold
 BUNDLED = Path(__file__).with_name("results")
 OWN_SETTINGS = ("variant", "encoder", "seed")  # all others are the same for every run in a folder
+_OTHER_LABELS = ("by_marginals", "ensemble", "ensemble_by_marginals")  # stored XOR `predicted`, so mostly 0
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -47,10 +48,15 @@ class Run:
     emissions: Array | None  # (T, K) for the ensemble's two members only, from `shrink`
     valid_right: Indices  # in each validation conversation, the labels that are right
     valid_lengths: Indices
+    # Only in a run of the cross-validation, whose emissions are too many to keep:
+    fold: int | None = None  # the one that it was tested on
+    by_marginals: Indices | None = None  # (T,) as `predicted`, which is by Viterbi
+    ensemble: Indices | None = None  # (T,) of a and b. It replaces their emissions once both are done
+    ensemble_by_marginals: Indices | None = None
 
     @property
     def name(self) -> str:
-        return name_of(self.variant, self.encoder, self.seed)
+        return name_of(self.variant, self.encoder, self.seed, self.fold)
 
     @property
     def accuracy(self) -> float:
@@ -58,8 +64,8 @@ class Run:
         return float(np.mean(self.gold == self.predicted))
 
 
-def name_of(variant: str, encoder: str, seed: int) -> str:
-    return f"{variant}-{encoder}-seed{seed}"
+def name_of(variant: str, encoder: str, seed: int, fold: int | None = None) -> str:
+    return f"{variant}-{encoder}-" + (f"seed{seed}" if fold is None else f"fold{fold}")
 
 
 def shrink(emissions: Array) -> Array:
@@ -78,6 +84,7 @@ def save_run(run: Run, folder: Path) -> None:
     arrays = {name: value for name, value in items.items() if isinstance(value, np.ndarray)}
     header = {name: value for name, value in items.items() if name not in arrays and value is not None}
     header["history"] = [{"loss": e.loss, "accuracy": e.accuracy, "seconds": e.seconds} for e in run.history]
+    arrays |= {name: arrays[name] ^ run.predicted for name in _OTHER_LABELS if name in arrays}
     for name, array in arrays.items():
         if array.dtype.kind == "i":
             arrays[name] = array.astype(np.min_scalar_type(array.max(initial=0)))
@@ -94,6 +101,11 @@ def load_run(path: Path) -> Run:
         T, K = int(lengths.sum()), len(labels)
         if not (T and len(valid_lengths) and header["history"]):
             raise ValueError("it holds no results")
+        predicted, is_fold = _whole(arrays, "predicted", T, below=K), "fold" in header
+
+        def other_labels(name: str) -> Indices:
+            return _whole({name: _whole(arrays, name, T) ^ predicted}, name, below=K)
+
         return Run(
             variant=config.variant,
             encoder=config.encoder,
@@ -104,26 +116,33 @@ def load_run(path: Path) -> Run:
             labels=labels,
             label_counts=_whole(arrays, "label_counts", K),
             gold=_whole(arrays, "gold", T, below=K),
-            predicted=_whole(arrays, "predicted", T, below=K),
+            predicted=predicted,
             lengths=lengths,
             changes=_whole(arrays, "changes", T - 1, below=2),
             transitions=_real(arrays, "transitions", (2, K, K)),
             emissions=_real(arrays, "emissions", (T, K)) if "emissions" in arrays else None,
             valid_right=_whole(arrays, "valid_right", len(valid_lengths)),
             valid_lengths=valid_lengths,
+            fold=int(header["fold"]) if is_fold else None,
+            by_marginals=other_labels("by_marginals") if is_fold else None,
+            ensemble=other_labels("ensemble") if "ensemble" in arrays else None,
+            ensemble_by_marginals=other_labels("ensemble_by_marginals") if "ensemble" in arrays else None,
         )
 
 
-def load_runs(folder: str | os.PathLike[str] | None = None) -> list[Run]:
+def load_runs(folder: str | os.PathLike[str] | None = None, *, folds: bool = False) -> list[Run]:
     """The runs that ship with minicrf, or those that `minicrf reproduce` left in `folder`.
 
-    They come in the order of Table 2, then by seed. A folder of runs that do not belong together is refused.
+    They are the runs on the paper's split or, with `folds`, those of the cross-validation. They come in the
+    order of Table 2, then by seed. A folder of runs that do not belong together is refused.
     """
     place = BUNDLED if folder is None else Path(folder)
     if folder is not None and not place.is_dir():
         raise MinicrfError(f"There is no folder {place}. Check its name.")
     runs: list[Run] = []
     for path in sorted(place.glob("[!.]*.npz")):
+        if ("-fold" in path.stem) != folds:
+            continue
         run = load_run(path)
         if path.stem != run.name:
             raise MinicrfError(f"{path} holds the run {run.name}. Remove it, or name it {run.name}.npz.")

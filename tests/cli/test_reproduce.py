@@ -7,8 +7,9 @@ from minicrf.cli import main
 
 from minicrf import MinicrfError
 from minicrf.corpora import swda
+from minicrf.evaluation.figures import drawing
 from minicrf.model.config import Config
-from minicrf.reproduction import experiment, report, reproducing
+from minicrf.reproduction import experiment, fold_report, report, reproducing
 from minicrf.storage import runs
 
 from ..invented import InThisProcess
@@ -55,9 +56,33 @@ def test_a_trial_from_start_to_report(folder, monkeypatch, real_workers):
     assert (folder / "page.md").read_bytes() == (folder / "reproduction/README.md").read_bytes()
 
 
+def test_a_cross_validation_goes_on_from_the_runs_that_ship(folder, monkeypatch):
+    workers = InThisProcess(experiment.train)
+    monkeypatch.setattr(reproducing, "processes", lambda _: nullcontext(workers))
+    monkeypatch.setattr(drawing, "save", lambda figure, path: None)
+    monkeypatch.setattr(fold_report, "differences", lambda runs: None)
+    monkeypatch.setattr(runs, "BUNDLED", folder / "shipped")
+    trial = "--cross-validate --limit 2 --max-epochs 1 --seeds 1"
+    reproduce(f"{trial} --variants a --runs shipped")
+    second = reproduce(f"{trial} --variants a,b")
+    assert workers.done == ["a-lstm-fold0", "b-lstm-fold0"]
+    assert "2 of the cross-validation's 50 runs" in second.stdout and "This is a trial" in second.stdout
+    assert "| ensemble beats a | 1 |" in second.stdout
+    assert [run.emissions for run in runs.load_runs("reproduction/runs", folds=True)] == [None, None]
+    assert reproduce("--report-only").stdout == second.stdout
+    assert "1 of the cross-validation's" in reproduce("--report-only -o elsewhere").stdout
+    assert "cannot be mixed" in reproduce(f"{trial} --max-epochs 2").stderr
+
+    for other in "--afresh -o again", "--limit 3 -o other-settings":
+        workers.done.clear()
+        reproduce(f"{trial} --variants a {other}")
+        assert workers.done == ["a-lstm-fold0"]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        ("--cross-validate --seeds 11", "--seeds is 11, but --cross-validate has 10 folds"),
         ("--variants a,d", '--variants has "a" and "d", but the choices are a, a1'),
         ("--report-only --seeds 3", "--seeds is for training"),
         ("--report-only --runs nowhere", "There is no folder nowhere"),

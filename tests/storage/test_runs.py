@@ -1,5 +1,5 @@
 import shutil
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +8,7 @@ import pytest
 from minicrf import MinicrfError
 from minicrf.storage import runs
 
-from ..invented import invented_run
+from ..invented import invented_fold, invented_run
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -21,6 +21,33 @@ def test_a_run_survives_its_file(tmp_path, variant):
     for field in fields(run):
         assert np.array_equal(getattr(loaded, field.name), getattr(run, field.name)), field.name
     assert loaded.accuracy == 0.75
+
+
+def test_a_fold_survives_its_file_and_is_kept_apart_from_the_papers_split(tmp_path):
+    labels = {"ensemble": np.arange(400) % 42, "ensemble_by_marginals": np.arange(400) % 41}
+    run = invented_fold("a", 3, by_marginals=35, emissions=None, **labels)
+    runs.save_run(run, tmp_path)
+    runs.save_run(invented_run("a", 3), tmp_path)
+    [loaded] = runs.load_runs(tmp_path, folds=True)
+    for field in fields(run):
+        assert np.array_equal(getattr(loaded, field.name), getattr(run, field.name)), field.name
+    assert [run.name for run in runs.load_runs(tmp_path)] == ["a-lstm-seed3"]
+
+
+@pytest.mark.parametrize(
+    "damage", [{"by_marginals": np.full(400, 42)}, {"ensemble": np.zeros(400, np.int64)}]
+)
+def test_a_damaged_fold_is_named(tmp_path, damage):
+    runs.save_run(replace(invented_fold(), **damage), tmp_path)
+    with pytest.raises(MinicrfError, match=r"a-lstm-fold0\.npz is damaged"):
+        runs.load_runs(tmp_path, folds=True)
+
+
+def test_format_2_still_loads():
+    run = runs.load_run(STORED / "run-2.npz")
+    assert (run.name, run.settings["folds"], run.emissions) == ("a-lstm-fold3", 10, None)
+    decoded = run.predicted, run.by_marginals, run.ensemble, run.ensemble_by_marginals
+    assert [int(np.sum(labels == run.gold)) for labels in decoded] == [24, 13, 19, 13]
 
 
 def test_format_1_still_loads():
@@ -37,6 +64,14 @@ def test_the_runs_that_ship_follow_the_papers_recipe():
     for run in shipped:
         assert runs.default_settings().items() <= (runs.default_settings() | run.settings).items()
         assert (run.settings["train_conversations"], len(run.gold)) == (1003, 4186)
+
+
+def test_the_folds_that_ship_follow_the_papers_recipe():
+    shipped = runs.load_runs(folds=True)
+    if not shipped:
+        pytest.skip("the cross-validation has not been run")
+    wanted = runs.default_settings() | {"folds": 10, "conversations": 1134}
+    assert runs.differing(shipped[0].settings, shipped[0].settings | wanted) is None
 
 
 def test_runs_come_in_the_order_of_table_2_then_by_seed(tmp_path):
