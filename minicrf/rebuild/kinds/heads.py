@@ -23,8 +23,9 @@ from minicrf.training.tracing import Traced
 from minicrf.util.arrays import Array, bounds_of
 
 EPOCHS, PIECES_A_STEP, LEARNING_RATE, DROPOUT, WORD_DECAY = 4, 16, 2e-3, 0.1, 0.0
-# A kind that is hard to tell has its best F1 at a threshold under a half. `benchmarks.kinds` chose these.
-THRESHOLDS = dict.fromkeys(KINDS, 0.5) | {"request": 0.35, "offer": 0.35, "yes": 0.35, "no": 0.3}
+# A kind that is hard to tell has its best F1 at a threshold under a half. These are the best in
+# `benchmarks.kinds`, but none goes below 0.3, at which an utterance is already likelier to lack the kind.
+THRESHOLDS = dict.fromkeys(KINDS, 0.5) | {"request": 0.4, "offer": 0.3, "yes": 0.35, "no": 0.3}
 
 
 class Example(NamedTuple):
