@@ -205,7 +205,7 @@ def test_a_model_with_some_of_swda_s_acts_is_scored_by_kind_on_another_corpus(ro
     assert result["kinds"]["with_punctuation"]["mean"]["f1"] == pytest.approx(5 / 6)
     said = evaluate("maptask --against sd.npz").stdout
     assert "Against:        sd.npz" in said
-    assert "question          20      100.0    50.0   66.7         0\n" in said
+    assert "question          20      100.0    50.0   66.7         0            -\n" in said
     assert "Mean F1: 83.33% (95% interval 83.33 to 83.33)" in said
     assert "fewer than 10 utterances of each: request, no, greeting, thanks, apology\n" in said
     assert "mean                       0.0      +83.33 (95% interval +83.33 to +83.33)" in said

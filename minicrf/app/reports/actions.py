@@ -120,7 +120,7 @@ class _Reading:
         """The action that this request or offer repeats or takes up, of the `recent` ones, latest first."""
         text, topic = self.talk.text[at], self.topic(at)
         is_in_passing = wording.is_in_passing(text)
-        if not topic and recent and recent[0].is_in_passing and at - recent[0].last <= 1:
+        if not (topic or is_request) and recent and recent[0].is_in_passing and at - recent[0].last <= 1:
             return recent[0]
         recent = [each for each in recent if each.is_in_passing == is_in_passing]
         if not is_request:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from minicrf import backends
 from minicrf.backends import Backend
 from minicrf.conversation import Utterance
 from minicrf.model.batch import Batch
@@ -29,6 +30,14 @@ class Activations(NamedTuple):
     backend: Backend
     is_live: bool  # whether the last utterance is only the latest, with more to come
     kinds: Array = None  # each kind's probability, (T, 9), in NumPy; or None if the model gives no kinds
+
+    @property
+    def host(self) -> Backend:
+        """The back end for a component's own small layers, which stay on the CPU.
+
+        It is int8 if the network's is, so that a row's result never depends on the other files in the run.
+        """
+        return backends.named("int8" if self.backend.name == "int8" else "cpu")
 
 
 class Component(ABC):

@@ -88,9 +88,7 @@ class Kinds(Component):
     def probabilities(self, seen: Activations) -> Array:
         """The calibrated probability of each kind, (T, 9), in NumPy."""
         u, v = map(seen.backend.arrays.download, (seen.u, seen.v))
-        # In int8, a row's product does not depend on the other rows, and so on the other files in the run.
-        backend = "int8" if seen.backend.name == "int8" else "cpu"
-        return 1 / (1 + np.exp(-np.clip(logits(self.weights, u, v, seen.batch, backend), -15, 15)))
+        return 1 / (1 + np.exp(-np.clip(logits(self.weights, u, v, seen.batch, seen.host), -15, 15)))
 
     def emissions(self, seen: Activations) -> Array:
         """A penalty on each act that contradicts the kinds, which grows with how sure the kinds are.

@@ -17,7 +17,6 @@ from typing import Self
 import autograd.numpy as anp
 import numpy as np
 
-from minicrf import backends
 from minicrf.app.tagging.components.component import Activations, Component
 from minicrf.app.tagging.components.kinds import sum_rows
 from minicrf.app.tagging.components.links_windows import FEATURES, WINDOW, Surroundings, Windows
@@ -78,17 +77,19 @@ def projected(weights: Parameters, seen: Activations, ranks: Indices) -> Array:
     )
 
 
-def scores(weights: Parameters, qr: Array, windows: Windows) -> Array:
+def scores(weights: Parameters, qr: Array, windows: Windows, backend: Backend) -> Array:
     """The score of each outcome, (N, WINDOW + 2), from the result of `projected`."""
-    cpu, (N, steps) = backends.named("cpu"), windows.at.shape
+    N, steps = windows.at.shape
     q = np.repeat(2 * windows.at[:, 0], steps)  # rows of qr, once it is reshaped to (2T, SIZE)
     rows = np.column_stack([q, 2 * windows.at.ravel() + 1]).ravel()
     z = sum_rows(qr.reshape(-1, SIZE), rows, np.full(N * steps, 2))
-    z = z + _layer(weights, "F", windows.features.reshape(-1, FEATURES), cpu)
+    z = z + _layer(weights, "F", windows.features.reshape(-1, FEATURES), backend)
     z = (z.reshape(N, steps, SIZE) + weights["links/d"]).reshape(-1, SIZE)
-    h = cpu.lstm(z * (z > 0), lstm_weights(weights, "links/lstm"), np.arange(N * steps), np.full(N, steps))
-    replies = _layer(weights, "reply", h, cpu).reshape(N, steps)[:, 1:] + IMPOSSIBLE * ~windows.may_reply
-    none = _layer(weights, "none", anp.concatenate([h[::steps], h[steps - 1 :: steps]], axis=1), cpu)
+    h = backend.lstm(
+        z * (z > 0), lstm_weights(weights, "links/lstm"), np.arange(N * steps), np.full(N, steps)
+    )
+    replies = _layer(weights, "reply", h, backend).reshape(N, steps)[:, 1:] + IMPOSSIBLE * ~windows.may_reply
+    none = _layer(weights, "none", anp.concatenate([h[::steps], h[steps - 1 :: steps]], axis=1), backend)
     return anp.concatenate([replies, none], axis=1)
 
 
@@ -108,7 +109,7 @@ class Links(Component):
         qr = projected(self.weights, seen, self.ranks)
         around = Surroundings(seen.batch, is_content=self.ranks[seen.batch.tokens] >= FUNCTION_WORDS)
         parts = np.split(asked, range(_AT_ONCE, len(asked), _AT_ONCE))
-        return anp.concatenate([scores(self.weights, qr, around.windows(part)) for part in parts])
+        return anp.concatenate([scores(self.weights, qr, around.windows(part), seen.host) for part in parts])
 
     def probabilities(self, seen: Activations, asked: Indices) -> Array:
         """The softmax of `scores`, which is calibrated."""
