@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, zip_longest
 
 from minicrf.app.transcripts.layout.tagged import guard
 from minicrf.app.transcripts.table import Row, as_text
@@ -11,22 +12,28 @@ _NEEDS_QUOTES = {"\t": re.compile(r'[\t\r\n]|\A *"'), ",": re.compile(r'[,"\r\n]
 _MAY_HAVE_A_FORMULA = re.compile(r"\0'*+(?:[\t\r]|\s*+[-+=@])")  # in cells that each follow a NUL
 
 
-def lines(header: Sequence[str], rows: Iterable[Row], separator: str, guarded: bool) -> Iterator[str]:
-    """The table's lines. A `guarded` table, for spreadsheets, says that it is UTF-8 and has no formulas."""
+def lines(
+    header: Sequence[str], rows: Iterable[Row], separator: str, guarded: bool, at_once: int = 500
+) -> Iterator[str]:
+    """The table's lines. A `guarded` table, for spreadsheets, says that it is UTF-8 and has no formulas.
+
+    It takes `at_once` rows at a time, since one search then shows that most columns need no change.
+    """
     needs_quotes = _NEEDS_QUOTES[separator].search
 
-    def line(row: Row) -> str:
-        cells = [value if type(value) is str else as_text(value) for value in row]
-        if guarded and _MAY_HAVE_A_FORMULA.search("\0" + "\0".join(cells)):  # one search for the whole row
+    def cells_of(column: Row) -> list[str]:
+        cells = [cell if type(cell) is str else "" if cell is None else as_text(cell) for cell in column]
+        joined = "\0" + "\0".join(cells)
+        if guarded and _MAY_HAVE_A_FORMULA.search(joined):
             cells = list(map(guard, cells))
-        plain = separator.join(cells)
-        if plain.count(separator) == len(row) - 1 and not ('"' in plain or "\n" in plain or "\r" in plain):
-            return plain + "\n"  # a short cut, with the same result
-        return (
-            separator.join(['"' + x.replace('"', '""') + '"' if needs_quotes(x) else x for x in cells]) + "\n"
-        )
+        if any(mark in joined for mark in (separator, '"', "\r", "\n")):
+            cells = ['"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell for cell in cells]
+        return cells
 
     if guarded:
         yield "\ufeff"
-    yield line(header)
-    yield from map(line, rows)
+    yield separator.join(cells_of(header)) + "\n"
+    rows = iter(rows)
+    while some := list(islice(rows, at_once)):
+        for cells in zip(*map(cells_of, zip_longest(*some)), strict=True):
+            yield separator.join(cells) + "\n"

@@ -48,7 +48,7 @@ def follow(
         else:
             ours, separator = results.our_names(tagger.has_kinds, False), "\t" if form == "tsv" else ","
             header = ["conversation", "speaker", "text", *ours, *IDENTITY]
-            lines = delimited.lines(header, _rows(tagged, tagger), separator, guarded=bool(output))
+            lines = delimited.lines(header, _rows(tagged, tagger), separator, guarded=bool(output), at_once=1)
         with outputs.growing(output) if output else nullcontext(sys.stdout.buffer) as file:
             for line in lines:
                 write_text(file, iter([line]), "terminal" if file.isatty() else "pipe")

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, repeat
+from dataclasses import replace
+from itertools import islice
+from operator import attrgetter
 from typing import Any, NamedTuple, overload
 
 import numpy as np
 
 from minicrf import backends
-from minicrf.app.tagging import frames
-from minicrf.app.tagging.components import Activations, Codebook, Kinds, Links, TrainingRows, kinds, links
+from minicrf.app.tagging import frames, kinds_and_links
+from minicrf.app.tagging.components import Activations, Codebook, Kinds, Links, TrainingRows
+from minicrf.app.tagging.kinds_and_links import Columns
 from minicrf.app.tagging.pipeline import Pipeline
 from minicrf.app.tagging.recoding import Recoding
 from minicrf.app.tagging.stream import EncodedUtterance, Stream
@@ -20,16 +23,12 @@ from minicrf.model import decoding
 from minicrf.model.batch import UNLABELLED, Batch
 from minicrf.model.model import Model
 from minicrf.schemes import Scheme
-from minicrf.schemes.corrected_kinds import corrected_kinds
-from minicrf.schemes.kinds import KINDS
 from minicrf.util.arrays import Array, Indices
+from minicrf.util.columns import from_columns
 from minicrf.util.errors import MinicrfError
 from minicrf.util.messages import listed, quoted
 
 Speech = Iterable[Utterance | tuple[str | None, str]]  # a Conversation is one such
-# The label, its marginal probability, the runner-up, the kinds, and every kind's probability. Then, if it
-# calls for a reply, the link: how many spoken utterances later that comes (0 for never), and the confidence.
-Prediction = tuple[int, float, int, tuple[str, ...] | None, dict[str, float] | None, tuple[int, float] | None]
 
 # To save memory, a conversation of more than LONG utterances is tagged a WINDOW at a time, with CONTEXT more
 # on each side. "Scale" in docs/performance.md says how little that changes.
@@ -45,13 +44,6 @@ class _Encoded(NamedTuple):
     utterances: list[Utterance]
     spoken: list[Utterance]  # those that have text
     batches: list[Batch]  # of those, for each model; empty if there are none
-
-    def later(self, t: int, distance: int) -> int:
-        """The index of the utterance that comes `distance` spoken ones after utterance t."""
-        if len(self.spoken) == len(self.utterances):
-            return t + distance
-        spoken = (i for i in range(t, len(self.utterances)) if self.utterances[i].text.strip())
-        return next(islice(spoken, distance, None))
 
     def size(self) -> int:
         """Its memory, in tokens. An utterance takes as much as two."""
@@ -84,8 +76,7 @@ class Tagger:
         self._recoding = Recoding(self.pipelines[0].scheme(), codebook, own.scheme if own else None)
         self.scheme, self.codebook = self._recoding.scheme, self._recoding.codebook
         self.labels, self._acts = self.scheme.labels, list(self.scheme.acts.values())
-        self._kinds = [found for each in self.pipelines if (found := each.get(Kinds))]
-        self.has_kinds = bool(self._kinds)
+        self.has_kinds = any(each.get(Kinds) for each in self.pipelines)
         self.has_links = any(each.get(Kinds) and each.get(Links) for each in self.pipelines)
         self.training = self.models[0].training
         self.tokens_before_gpu = tokens_before_gpu
@@ -119,8 +110,10 @@ class Tagger:
             short = [one for one in group if 0 < len(one.spoken) <= LONG]
             together = iter(self._predict(short) if short else [])
             for one in group:
-                predictions = self._in_windows(one) if len(one.spoken) > LONG else together
-                yield [self._result(one, t, predictions) for t in range(len(one.utterances))]
+                tagged = (
+                    self._in_windows(one) if len(one.spoken) > LONG else islice(together, len(one.spoken))
+                )
+                yield _with_silences(one, list(tagged))
 
     def stream(self, id: str | None = None) -> Stream:
         """A conversation that is still going on. Its `add` takes an utterance, and gives its act at once."""
@@ -167,11 +160,10 @@ class Tagger:
     def _tag_latest(self, id: str | None, window: list[EncodedUtterance]) -> Tagged:
         one = self._encode([each.utterance for each in window], False)
         embeddings = list(map(np.concatenate, zip(*(each.embeddings for each in window), strict=True)))
-        *_, last = self._predict([one], embeddings)
-        return self._result(one._replace(id=id), -1, iter([last]))
+        return self._predict([one._replace(id=id)], embeddings)[-1]
 
-    def _predict(self, group: list[_Encoded], live: Sequence[Array] = ()) -> Iterable[Prediction]:
-        """A prediction for each spoken utterance. `live` has each model's embeddings, for a stream."""
+    def _predict(self, group: list[_Encoded], live: Sequence[Array] = ()) -> list[Tagged]:
+        """A result for each spoken utterance. `live` has each model's embeddings, for a stream."""
         conversations = [one.spoken for one in group]
         batches = [Batch.join(parts) for parts in zip(*(one.batches for one in group), strict=True)]
         if not live:
@@ -182,15 +174,16 @@ class Tagger:
             seen = [pipeline.activations(conversations, batch, backend, u) for pipeline, batch, u in inputs]
             emissions = sum(map(Pipeline.emissions, self._placed, seen)) / len(seen)
             transitions = decoding.transitions_of([pipeline.model for pipeline in self._placed], backend)
-            return self._decode(emissions, transitions, seen)
+            return self._results(group, *self._decode(emissions, transitions, seen))
 
-    def _in_windows(self, one: _Encoded) -> Iterator[Prediction]:
+    def _in_windows(self, one: _Encoded) -> Iterator[Tagged]:
         """`_predict` for a very long conversation."""
         for first in range(0, len(one.spoken), WINDOW):
             start, stop = max(first - CONTEXT, 0), first + WINDOW + CONTEXT
             spoken, batches = one.spoken[start:stop], [batch.span(start, stop) for batch in one.batches]
-            predictions = self._predict([_Encoded(one.id, spoken, spoken, batches)])
-            yield from islice(predictions, first - start, first - start + WINDOW)
+            window = self._predict([_Encoded(one.id, spoken, spoken, batches)])
+            for each in window[first - start : first - start + WINDOW]:
+                yield each if each.answer is None else replace(each, answer=start + each.answer)
 
     def _move_to_gpu_after(self, tokens: int) -> None:
         self.tokens_before_gpu -= tokens
@@ -199,7 +192,10 @@ class Tagger:
             if (found := backends.choose("auto")) is not backends.named("cpu"):
                 self._use(found)
 
-    def _decode(self, emissions: Array, transitions: Array, seen: list[Activations]) -> Iterable[Prediction]:
+    def _decode(
+        self, emissions: Array, transitions: Array, seen: list[Activations]
+    ) -> tuple[Indices, Indices, Columns]:
+        """Each utterance's label and runner-up, as indices into `labels`, and its other fields."""
         conversations, batch = seen[0].conversations, seen[0].batch
         recoding, given = self._recoding, np.flatnonzero(batch.labels != UNLABELLED)
         if len(given):
@@ -207,13 +203,13 @@ class Tagger:
         path, marginals = decoding.labels_and_marginals(
             emissions, transitions, batch, self._backend, self.models[0].config.decoding
         )
-        found_kinds = self._kinds_of(seen, path)
+        columns = kinds_and_links.columns(self.pipelines, seen, path)
         weighed = (each.weigh(marginals) for each in self.pipelines[0].components)
         scores = next((each for each in weighed if each is not None), None)
         by_role = [each for each in map(recoding.targets_of, conversations) if each is not None]
-        if recoding.names_kinds and self._kinds:
-            p = np.mean([each.kinds for each in seen if each.kinds is not None], axis=0)
-            path, marginals = recoding.by_kinds(conversations, path, marginals, list(found_kinds[0]), p)
+        if recoding.names_kinds and self.has_kinds:
+            p = kinds_and_links.probabilities(seen)
+            path, marginals = recoding.by_kinds(conversations, path, marginals, columns["kinds"], p)
         elif scores is not None or recoding.codes or by_role:
             targets = np.vstack(by_role) if by_role else None
             path = recoding.merged(marginals if scores is None else scores, targets).argmax(axis=1)
@@ -226,66 +222,34 @@ class Tagger:
         runners_up = np.where(rivals.any(axis=1), rivals.argmax(axis=1), path)
         # A label that the user gave gets confidence 1 and no runner-up.
         confidences[given], runners_up[given] = 1, path[given]
-        return zip(path.tolist(), confidences.tolist(), runners_up.tolist(), *found_kinds, strict=False)
+        return path, runners_up, columns | {"confidence": confidences.tolist()}
 
-    def _kinds_of(self, seen: list[Activations], acts: Indices) -> tuple[Iterable[Any], ...]:
-        """Each utterance's kinds, its probabilities by name, and its link. An ensemble takes their mean."""
-        if not self._kinds:
-            return repeat(None), repeat(None), repeat(None)
-        p = np.mean([each.kinds for each in seen if each.kinds is not None], axis=0)
-        thresholds = np.mean([each.thresholds for each in self._kinds], axis=0)
-        present = kinds.decided(p, thresholds, seen[0].labels, acts)
-        given = np.flatnonzero(seen[0].batch.labels != UNLABELLED)  # these lose what contradicts their labels
-        present[given] &= p[given] >= thresholds
-        names = kinds.names_of(present)
-        for t in given:
-            names[t] = corrected_kinds(names[t], frozenset([seen[0].labels[acts[t]]]))
-            present[t] = [kind in names[t] for kind in KINDS]
-        by_name = map(dict, map(zip, repeat(tuple(KINDS)), p.tolist()))
-        return names, by_name, self._links_of(seen, present)
+    def _results(
+        self, group: list[_Encoded], path: Indices, runners_up: Indices, columns: Columns
+    ) -> list[Tagged]:
+        """A `Tagged` for each spoken utterance, from the results of `_decode`."""
+        said = [utterance for one in group for utterance in one.spoken]
+        columns["conversation"] = [one.id for one in group for _ in one.spoken]
+        for name in "speaker", "text", "start", "end":
+            columns[name] = list(map(attrgetter(name), said))
+        about = np.array([*((act.label, act.name, act.group) for act in self._acts), [None] * 3], object)
+        columns["act"], columns["act_name"], columns["group"] = about[path].T.tolist()
+        columns["runner_up"] = about[np.where(runners_up == path, -1, runners_up), 0].tolist()
+        tagged = from_columns(Tagged, len(said), **columns)
+        for t in np.flatnonzero(path == self._recoding.uncoded):
+            tagged[t] = Tagged.without_act(columns["conversation"][t], said[t])
+        return tagged
 
-    def _links_of(self, seen: list[Activations], present: Array) -> Iterable[tuple[int, float] | None]:
-        """The link of each utterance that calls for a reply. `present` is its kinds, (T, 9)."""
-        asked = np.flatnonzero(present[:, links.CALLING].any(axis=1))
-        if not (self.has_links and len(asked)) or seen[0].is_live:
-            return repeat(None)
-        p = [
-            component.probabilities(own, asked)
-            for each, own in zip(self.pipelines, seen, strict=True)
-            if each.get(Kinds) and (component := each.get(Links))
-        ]
-        distances, confidences = links.decided(np.mean(p, axis=0))
-        found: list[tuple[int, float] | None] = [None] * len(present)
-        for t, distance, confidence in zip(
-            asked.tolist(), distances.tolist(), confidences.tolist(), strict=True
-        ):
-            found[t] = (distance, confidence) if distance >= 0 else None
-        return found
 
-    def _result(self, one: _Encoded, t: int, predictions: Iterator[Prediction]) -> Tagged:
-        id, utterance = one.id, one.utterances[t]
-        if not utterance.text.strip():
-            return Tagged.without_act(id, utterance)
-        label, confidence, runner_up, found_kinds, probabilities, link = next(predictions)
-        if label == self._recoding.uncoded:
-            return Tagged.without_act(id, utterance)
-        act = self._acts[label]
-        return Tagged(
-            conversation=id,
-            speaker=utterance.speaker,
-            text=utterance.text,
-            start=utterance.start,
-            end=utterance.end,
-            act=act.label,
-            act_name=act.name,
-            group=act.group,
-            confidence=confidence,
-            runner_up=self.labels[runner_up] if runner_up != label else None,
-            kinds=found_kinds,
-            kind_probabilities=probabilities,
-            answer=one.later(t, link[0]) if link and link[0] else None,
-            answer_confidence=link[1] if link else None,
-        )
+def _with_silences(one: _Encoded, of_spoken: list[Tagged]) -> list[Tagged]:
+    """The conversation's results, with one that has no act for each utterance that has no text."""
+    if len(of_spoken) == len(one.utterances):
+        return of_spoken
+    tagged = [Tagged.without_act(one.id, utterance) for utterance in one.utterances]
+    indices = [t for t, utterance in enumerate(one.utterances) if utterance.text.strip()]
+    for t, each in zip(indices, of_spoken, strict=True):
+        tagged[t] = each if each.answer is None else replace(each, answer=indices[each.answer])
+    return tagged
 
 
 def _mask(labels: Indices, targets: Indices) -> Array:

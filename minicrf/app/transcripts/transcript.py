@@ -12,6 +12,7 @@ from minicrf.app.transcripts.layout.tagged import UNKNOWN_SPEAKER
 from minicrf.app.transcripts.table import Cell, Table, is_blank, key
 from minicrf.conversation import Conversation, Utterance
 from minicrf.schemes.scheme import loose
+from minicrf.util.columns import from_columns
 from minicrf.util.messages import counted, quoted
 
 Key = tuple[str, str, str]  # a conversation's file, its id, and its part of row ids; any may be empty
@@ -94,21 +95,13 @@ class RowReader:
         starts, ends = time_columns.starts(table, indices, calendar), table.times("end")
         if table.unit == "row" and table.rows and not is_in_order:
             indices = order.as_spoken(table, indices, calendar, not _has_repeats(table, groups, names))
-
-        def utterance(row: int) -> Utterance:
-            return Utterance(
-                speakers[row],
-                texts[row],
-                label=labels[row],
-                start=starts[row],
-                end=ends[row],
-                role=roles[row],
-            )
+        said = {"speaker": speakers, "text": texts, "label": labels, "role": roles}
+        utterances = from_columns(Utterance, len(texts), **said, start=starts, end=ends)
 
         conversations, positions = [], [0] * len(texts)
         for group, rows in zip(groups, indices, strict=True):
             conversations.append(
-                Conversation(group[1] or group[0] or self.default_id, list(map(utterance, rows)))
+                Conversation(group[1] or group[0] or self.default_id, [utterances[row] for row in rows])
             )
             for row, position in zip(rows, sorted(rows), strict=True):
                 positions[row] = self.rows_read + position + 1
