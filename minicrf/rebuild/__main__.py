@@ -29,7 +29,7 @@ from minicrf.conversation import Conversation
 from minicrf.corpora.act_sets import with_act_sets
 from minicrf.model.model import Model
 from minicrf.rebuild import look_ahead, segmenters
-from minicrf.rebuild.kinds import heads, open_model, teaching
+from minicrf.rebuild.kinds import heads, open_acts, open_model, teaching
 from minicrf.rebuild.links import training as links
 from minicrf.rebuild.words import with_new_words
 from minicrf.rebuild.written_talk import for_networks, with_acts, written
@@ -146,7 +146,7 @@ def _transformer(trainer: Trainer, folder: Path) -> Model:
 
 
 def _open(trainer: Trainer, folder: Path) -> Model:
-    return open_model.calibrated(open_model.trained(folder / OPEN_CHECKPOINT)[0])
+    return open_model.calibrated(open_acts.refitted(open_model.trained(folder / OPEN_CHECKPOINT)[0]))
 
 
 def _bundled(trainer: Trainer, folder: Path) -> Model:

@@ -96,12 +96,19 @@ def loss(
     known, mask = np.hsplit(batch.labels, [len(KINDS)])
     u = dropout(utterance_embeddings(parameters, model, batch, backend))
     v = dropout(network.bilstm(u, parameters, model, batch, backend))
+    of_acts = loss_of_acts(parameters, model, v, mask, batch, backend)
+    return cross_entropy(kinds.logits(parameters, u, v, batch), known) + ACTS_WEIGHT * of_acts
+
+
+def loss_of_acts(
+    parameters: Parameters, model: Model, v: Array, mask: Array, batch: Batch, backend: Backend
+) -> Array:
+    """Eq. 5 from the BiLSTM's states v, summed over the paths that avoid each -inf of `mask`, (T, K)."""
     h = backend.linear(v, parameters["emission.W"], parameters["emission.b"])
     G, z = network.transitions(parameters, model, backend), batch.changes[1:]
     every_path = crf.log_partition(h, G, z, lengths=batch.lengths, backend=backend)
     allowed_paths = crf.log_partition(h + mask, G, z, lengths=batch.lengths, backend=backend)
-    of_acts = anp.sum(every_path - allowed_paths)
-    return cross_entropy(kinds.logits(parameters, u, v, batch), known) + ACTS_WEIGHT * of_acts
+    return anp.sum(every_path - allowed_paths)
 
 
 def _example(piece: talk.Piece, model: Model) -> Batch:
