@@ -66,6 +66,12 @@ def test_the_gradient_of_the_word_vectors_agrees_with_finite_differences(toy_mod
     assert (grad(f)(table) * direction).sum() == pytest.approx(slope, rel=1e-5)
 
 
+def test_every_weight_survives_its_file_though_the_large_ones_are_stored_in_int8(toy_model, tmp_path):
+    Kinds(weights := random_weights(toy_model), HALVES).save(tmp_path / "kinds.npz")
+    for name, loaded in Kinds.load(tmp_path / "kinds.npz", toy_model).weights.items():
+        assert_allclose(loaded, weights[name], atol=0.01)
+
+
 def test_a_model_without_the_component_gives_no_kinds(toy_model):
     tagger = Tagger([toy_model], "toy")
     assert not tagger.has_kinds and {(t.kinds, t.kind_probabilities) for t in tagger.tag(TALK)} == {

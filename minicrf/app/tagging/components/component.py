@@ -11,7 +11,6 @@ from minicrf.conversation import Utterance
 from minicrf.model.batch import Batch
 from minicrf.model.model import Model
 from minicrf.storage import archives
-from minicrf.storage.checks import unscaled
 from minicrf.storage.compact import in_fewer_bits
 from minicrf.storage.models import Attachments
 from minicrf.util.arrays import Array
@@ -73,7 +72,6 @@ class Component(ABC):
     def load(cls, path: Path, model: Model) -> Self:
         """The reverse of `save`."""
         with archives.read(path, "component", FORMAT) as (header, arrays):
-            stored = Attachments(header, {name: unscaled(arrays, name) for name in arrays})
-            if (component := cls.deserialize(stored, model)) is None:
+            if (component := cls.deserialize(Attachments(header, arrays), model)) is None:
                 raise ValueError(f"it holds no {cls.__name__}")
             return component
