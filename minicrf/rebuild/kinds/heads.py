@@ -22,7 +22,7 @@ from minicrf.training.adam import Adam
 from minicrf.training.tracing import Traced
 from minicrf.util.arrays import Array, bounds_of
 
-EPOCHS, PIECES_A_STEP, LEARNING_RATE, DROPOUT, WORD_DECAY = 4, 16, 2e-3, 0.1, 0.0
+EPOCHS, PIECES_A_STEP, LEARNING_RATE, DROPOUT = 4, 16, 2e-3, 0.1
 # A kind that is hard to tell has its best F1 at a threshold under a half. These are the best in
 # `benchmarks.kinds`, but none goes below 0.3, at which an utterance is already likelier to lack the kind.
 THRESHOLDS = dict.fromkeys(KINDS, 0.5) | {"request": 0.4, "offer": 0.3, "yes": 0.35, "no": 0.3}
@@ -92,7 +92,6 @@ def fit(model: Model, examples: Sequence[Example], epochs: int = EPOCHS) -> Para
         step = joined([examples[index] for index in order[start : start + PIECES_A_STEP]])
         rate = LEARNING_RATE * (1 - start / len(order))
         adam.step(weights, grad(loss)(Traced(weights), step), rate, "cpu")
-        weights["kinds/words"] *= np.float32(1 - rate * WORD_DECAY)
     return weights
 
 

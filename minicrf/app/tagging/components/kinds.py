@@ -28,7 +28,9 @@ from minicrf.storage.models import Attachments
 from minicrf.util.arrays import Array, Indices, bounds_of
 
 HIDDEN, BUCKETS = 64, 16_381  # words and pairs of words share the buckets, whose number is a prime
-PENALTY = 1.0  # how much an act's emission loses for each nat by which it contradicts the kinds
+# How much an act's emission loses for each nat by which it contradicts the kinds. SwDA's fc takes in all the
+# talk around a farewell, and not only what is of the kind closing, so it loses less.
+PENALTY, PENALTY_OF_FC = 0.5, 0.2  # chosen on the validation splits of SwDA and of the written talk
 _YES, _NO = map(list(KINDS).index, ("yes", "no"))
 
 
@@ -99,7 +101,8 @@ class Kinds(Component):
         if_absent = np.minimum(np.log(p / self.thresholds), 0)  # (T, 9)
         if_present = np.minimum(np.log((1 - p) / (1 - self.thresholds)), 0)
         has_no_kind = 1 - of_kind.sum(axis=1, dtype=np.float32)  # (K,)
-        return PENALTY * (if_absent @ of_kind.T + if_present.min(axis=1, keepdims=True) * has_no_kind)
+        penalty = np.where(np.array(seen.labels) == "fc", PENALTY_OF_FC, PENALTY).astype(np.float32)
+        return penalty * (if_absent @ of_kind.T + if_present.min(axis=1, keepdims=True) * has_no_kind)
 
     def describe(self) -> dict[str, str]:
         return {"Kinds": " ".join(KINDS)}
