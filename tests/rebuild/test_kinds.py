@@ -1,6 +1,7 @@
 """How the kinds are taught: the partial labels, the talk, the losses and the calibration."""
 
 import json
+import re
 import zipfile
 from dataclasses import replace
 from itertools import product
@@ -16,7 +17,7 @@ from minicrf.app.tagging.components import kinds
 from minicrf.corpora import jsonl
 from minicrf.model import network
 from minicrf.rebuild import written_talk
-from minicrf.rebuild.kinds import heads, labels, open_model, talk
+from minicrf.rebuild.kinds import heads, labels, open_acts, open_model, talk
 from minicrf.schemes.kinds import KINDS
 from minicrf.schemes.swda import SWDA
 
@@ -80,7 +81,8 @@ def test_the_written_talk_is_well_formed_and_holds_no_behavioural_case():
     train, valid = written_talk.written("train"), written_talk.written("valid")
     assert not train.keys() & valid.keys() and 8 < len(train) / len(valid) < 11
     said = set()
-    for lines in [*train.values(), *valid.values()]:
+    idioms = written_talk.read(written_talk.WRITTEN / "idioms/idioms.txt")
+    for lines in [*train.values(), *valid.values(), *idioms]:
         for t, u in enumerate(lines):
             assert u.act in SWDA.acts and set(u.kinds) <= KINDS.keys() and u.text.strip(), u
             assert all(other < t and lines[other].calls_for_reply for other in u.replies_to), u
@@ -89,6 +91,24 @@ def test_the_written_talk_is_well_formed_and_holds_no_behavioural_case():
     cases = {case.lower() for row in rows[1:] for case in row.split("\t")[2:4]}
     # A formula of a few words, such as "Sit down.", is bound to be in any talk.
     assert len(cases) > 300 and not {case for case in cases & said if case.count(" ") > 3}
+
+
+def test_utterances_that_are_run_together_keep_every_word_and_every_kind():
+    rng = np.random.default_rng(0)
+    pieces = talk.drawn({"idioms": None}, "train", rng)
+    longer = [talk.run_together(piece, rng) for piece in pieces]
+    assert sum(map(len, longer)) < sum(map(len, pieces))
+    for both in zip(pieces, longer, strict=True):
+        before, after = (
+            [(u.speaker, word) for u in each for word in re.findall(r"\w+", u.text)] for each in both
+        )
+        assert before == after and np.array_equal(*(np.max([u.kinds for u in each], axis=0) for each in both))
+
+
+def test_a_usual_phrase_keeps_its_usual_act_and_any_other_its_whole_set():
+    piece = [labels.labelled("ami-pairs", "A", text, ["bck"]) for text in ("Mm-hmm.", "Gosh, turnips.")]
+    kept = [set(np.array(SWDA.labels)[u.acts]) for u in open_acts.narrowed([piece])[0]]
+    assert kept == [{"b"}, {"b", "bk", "ba", "b^m"}]
 
 
 def test_the_pieces_hold_each_utterance_once_and_a_disguise_keeps_its_labels():

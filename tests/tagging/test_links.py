@@ -69,14 +69,14 @@ def test_the_gradient_agrees_with_finite_differences(toy_model):
     assert slope == pytest.approx((f(ahead) - f(behind)) / 2e-6, rel=1e-4)
 
 
-def test_no_reply_wins_only_when_it_is_likelier_than_all_the_replies():
+def test_no_reply_wins_only_when_it_is_clearly_likelier_than_all_the_replies():
     p = np.zeros((3, WINDOW + 2))
-    p[0, [1, 2, links.IGNORED]] = 0.35, 0.25, 0.4
-    p[1, [0, links.IGNORED, links.NEEDS_NONE]] = 0.4, 0.35, 0.25
-    p[2, [0, links.IGNORED, links.NEEDS_NONE]] = 0.4, 0.25, 0.35
+    p[0, [1, 2, links.IGNORED]] = 0.3, 0.15, 0.55
+    p[1, [0, links.IGNORED, links.NEEDS_NONE]] = 0.3, 0.45, 0.25
+    p[2, [0, links.IGNORED, links.NEEDS_NONE]] = 0.3, 0.25, 0.45
     distances, confidences = links.decided(p)
     assert distances.tolist() == [2, 0, -1]
-    assert_allclose(confidences, [0.35, 0.6, 0.6])
+    assert_allclose(confidences, [0.3, 0.7, 0.7])
 
 
 @pytest.fixture

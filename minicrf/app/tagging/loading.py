@@ -66,9 +66,7 @@ def pipeline_of(name: StrPath | None, pretrained: Path | None = None, fetch: boo
     if not _is_built_in(name):
         return pipeline
     files = {kind: built_in.file_beside(path, ending) for ending, kind in BESIDE.items()}
-    return pipeline.adding(
-        *(kind.load(file, pipeline.model) for kind, file in files.items() if file.exists())
-    )  # PROVISIONAL
+    return pipeline.adding(*(kind.load(file, pipeline.model) for kind, file in files.items()))
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ import numpy as np
 from minicrf.app.tagging.components.kinds import acts_of_kinds
 from minicrf.corpora import jsonl, module_of
 from minicrf.corpora.act_sets import with_act_sets
-from minicrf.rebuild.written_talk import written
+from minicrf.rebuild.written_talk import WRITTEN, Written, read, written
 from minicrf.schemes.kinds import KINDS
 from minicrf.schemes.swda import SWDA
 from minicrf.util.arrays import Array
@@ -37,21 +37,23 @@ class Labelled(NamedTuple):
 
 @cache
 def conversations(corpus: str, split: str) -> list[list[Labelled]]:
-    """One split of a corpus, or of the "written" talk."""
+    """One split of a corpus, or of the "written" talk; or all the "idioms"."""
     if corpus == "written":
-        return [
-            [
-                Labelled(u.speaker, u.text, _flags(u.kinds, KINDS), _flags([u.act], SWDA.labels) > 0)
-                for u in each
-            ]
-            for each in written(split).values()
-        ]
+        return list(map(_from_written, written(split).values()))
+    if corpus == "idioms":
+        return list(map(_from_written, read(WRITTEN / "idioms" / "idioms.txt")))
     if corpus in jsonl.NAMES:
         found = jsonl.load(corpus, split).values()
         return [_from_lines(corpus, each) for each in found if corpus != "circa" or each[-1].labels]
     return [
         [labelled(corpus, u.speaker, u.text, [u.label] if u.label else []) for u in each]
         for each in with_act_sets(corpus, split).conversations
+    ]
+
+
+def _from_written(lines: list[Written]) -> list[Labelled]:
+    return [
+        Labelled(u.speaker, u.text, _flags(u.kinds, KINDS), _flags([u.act], SWDA.labels) > 0) for u in lines
     ]
 
 

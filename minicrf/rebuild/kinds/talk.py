@@ -53,6 +53,19 @@ def _renamed(conversation: Piece, first: int) -> Piece:
     return [u._replace(speaker="AB"[(first + t) % 2]) for t, u in enumerate(conversation)]
 
 
+def run_together(piece: Piece, rng: np.random.Generator) -> Piece:
+    """The piece with most of a speaker's consecutive utterances joined, as in "No problem, I'll do it"."""
+    result = piece[:1]
+    for u in piece[1:]:
+        last = result[-1]
+        if u.speaker == last.speaker and len(last.text) < 60 and rng.random() < 0.8:
+            text = f"{last.text.rstrip('.!')}{rng.choice([',', ',', '.', ''])} {u.text}".replace("?,", "?")
+            result[-1] = Labelled(u.speaker, text, np.maximum(last.kinds, u.kinds), last.acts | u.acts)
+        else:
+            result.append(u)
+    return result
+
+
 def disguised(piece: Piece, rng: np.random.Generator) -> Piece:
     """The piece as another transcriber or typist might have given it."""
     talk = Conversation("", [Utterance(u.speaker, u.text) for u in piece])

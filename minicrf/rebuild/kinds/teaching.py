@@ -23,14 +23,18 @@ SIZES = {
     "dailydialog": 25_000,  # with no labels but the teacher's
 }
 VALID = {"written": None, "ami-pairs": 6000, "persuasion": None, "circa": 400, "sgd": 600, "nlupp": None}
+IDIOMS = 12  # times over. A frozen LSTM is misled by the "no" of "No problem" unless it meets many such
 TEACHERS_SHARE = 0.5  # of a target, where there is a label too
 
 
 def training_pieces() -> list[talk.Piece]:
-    """The talk to teach on. The written talk comes twice, in different disguises."""
+    """The talk to teach on. The written talk comes three times, in different disguises."""
     rng = np.random.default_rng(1)
     drawn = talk.drawn(SIZES, "train", rng) + talk.drawn({"written": None}, "train", rng)
-    return [talk.disguised(piece, rng) for piece in drawn]
+    pieces = [talk.disguised(piece, rng) for piece in drawn]
+    longer = [talk.run_together(piece, rng) for piece in talk.drawn({"written": None}, "train", rng)]
+    idioms = [piece for _ in range(IDIOMS) for piece in talk.drawn({"idioms": None}, "train", rng)]
+    return pieces + [talk.disguised(piece, rng) for piece in longer + idioms]
 
 
 def validation_pieces() -> list[talk.Piece]:

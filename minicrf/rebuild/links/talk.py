@@ -8,12 +8,13 @@ from itertools import groupby
 from random import Random
 from typing import NamedTuple
 
+from minicrf.app.tagging.components.links_windows import WINDOW
 from minicrf.corpora import jsonl
 from minicrf.rebuild.written_talk import written
 
 PIECE = 200  # AMI's meetings are cut into pieces of this many utterances
 BEFORE, AFTER = 6, 8  # a case keeps at most this many utterances on each side of what it changes
-SIGNALLED = 0.4  # the share of changes of subject that are put into words
+SIGNALLED = 0.6  # the share of changes of subject that are put into words
 _ELICITS, _PROPOSES = {"el.inf", "el.ass", "el.sug"}, {"sug", "off", "el.und"}  # AMI's acts
 _RAISES_A_SUBJECT = {"sd", "sv", "qw", "qy", "qo", "ad", "oo_co_cc", "fc"}  # SwDA's acts
 
@@ -105,7 +106,7 @@ def subject_changed(talk: Talk, other: Talk, rng: Random) -> Talk:
     """In place of a reply, whoever gave it starts on something from another conversation."""
     asked, reply = rng.choice(exchanges(talk))
     start = rng.choice(_new_subjects(other) or [len(other)])
-    rest = other[start : start + AFTER]
+    rest = other[start : start + WINDOW]
     if rng.random() < SIGNALLED:
         rest = _with_signal(rest or other[:1], rng)
     cast = dict.fromkeys([talk[reply].speaker, talk[asked].speaker, *(line.speaker for line in talk)])
@@ -149,9 +150,11 @@ def cases(talks: Sequence[Talk], rng: Random) -> dict[str, list[Talk]]:
     talks = [talk for talk in talks if exchanges(talk)]
     delays = [line for talk in talks for line in talk if line.act in ("br", "^h")]
     pairs = [(talk, talks[n - rng.randint(1, min(5, len(talks) - 1))]) for n, talk in enumerate(talks)]
+    # A clarification that belongs to a later question must not win its answer for an earlier one.
+    followed = [(talk, delayed(other, delays, rng) if rng.random() < 0.4 else other) for talk, other in pairs]
     return {
         "answer cut out": [answer_cut_out(talk, rng) for talk in talks],
-        "subject changed": [subject_changed(talk, other, rng) for talk, other in pairs],
+        "subject changed": [subject_changed(talk, other, rng) for talk, other in followed],
         "delayed": [delayed(talk, delays, rng) for talk in talks],
         "interleaved": [interleaved(talk, other, rng) for talk, other in pairs],
     }

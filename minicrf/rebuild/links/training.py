@@ -25,9 +25,9 @@ from minicrf.util.arrays import Array, Indices, bounds_of
 
 log = logging.getLogger("minicrf")
 
-EPOCHS, CONVERSATIONS_A_STEP, LEARNING_RATE, DROPOUT, DECAY = 8, 24, 5e-3, 0.5, 0.3
-SPOKEN = 0.5  # each epoch has this share of AMI, and all the written talk
-CASES = 0.25  # this share of the written conversations gives a new case of each sort
+EPOCHS, CONVERSATIONS_A_STEP, LEARNING_RATE, DROPOUT, DECAY = 8, 24, 5e-3, 0.5, 1.0
+SPOKEN = 0.7  # each epoch has this share of AMI, and all the written talk
+CASES = 0.45  # this share of the written conversations gives a new case of each sort
 UNNAMED = 0.1  # and this share of all the conversations is seen again without its speakers
 _AT_ONCE = 3000  # utterances to encode, or conversations / 10 to run the BiLSTM on
 

@@ -37,11 +37,13 @@ from minicrf.storage.models import Attachments
 from minicrf.util.arrays import Array, Indices, bounds_of
 
 SIZE = 32
-WORDS, FUNCTION_WORDS = 500, 130  # of the commonest: those that have a vector, and those that show no topic
+WORDS, FUNCTION_WORDS = 3000, 130  # of the commonest: those that have a vector, and those that show no topic
 OPENING = 3  # tokens, which tell most about how an utterance fits in
 IGNORED, NEEDS_NONE = WINDOW, WINDOW + 1  # the outcomes after the WINDOW replies
 CALLING = [list(KINDS).index(kind) for kind in ("question", "request", "offer")]  # may call for a reply
-NO_REPLY = 0.5  # the probability above which the answer is that there was no reply
+# The probability above which the answer is that there was no reply. It is the lowest at which the links find
+# the right reply more often than the rule does, on the validation splits: see `benchmarks.links threshold`.
+NO_REPLY = 0.6
 IMPOSSIBLE = np.float32(-1e4)  # a score
 _AT_ONCE = 2048  # questions, so that memory does not grow with their number
 
