@@ -1,4 +1,4 @@
-"""The figures for reply links: `python -m benchmarks.links scores`, and `threshold` for how one was chosen."""
+"""The figures for reply links: `python -m benchmarks.links scores`, or `threshold`."""
 
 import logging
 from typing import Any

@@ -132,6 +132,7 @@ def test_a_stored_component_opens_and_is_refused_by_another_network():
         (None, "I want to cancel my subscription", ("request",)),
         ("This plan is too costly.", "I disagree", ("no",)),
         ("Please send me the file.", "Will do", ("offer", "yes")),
+        ("Just refund it, please.", "No problem, I'll process that today.", ("offer", "yes")),
         ("Where do you live?", "We moved to the coast in March.", ()),
     ],
 )

@@ -79,6 +79,13 @@ def test_no_reply_wins_only_when_it_is_clearly_likelier_than_all_the_replies():
     assert_allclose(confidences, [0.3, 0.7, 0.7])
 
 
+def test_a_newer_question_by_someone_else_takes_a_reply_that_it_claims_more_strongly():
+    asked, p = np.array([0, 1, 2, 3]), np.zeros((4, WINDOW))
+    p[range(4), 3 - asked] = 0.7, 0.6, 0.9, 0.2  # each one's claim to utterance 4
+    claims = links.rival_claims(p, asked, speakers=np.array([0, 1, 1, 0, 2]))
+    assert claims[range(4), 3 - asked].tolist() == [0.9, 0, 0, 0]
+
+
 @pytest.fixture
 def next_speaker(toy_model):
     """A tagger for which all is a question, and the reply is the first thing that someone else says."""

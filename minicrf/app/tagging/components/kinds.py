@@ -28,9 +28,9 @@ from minicrf.storage.models import Attachments
 from minicrf.util.arrays import Array, Indices, bounds_of
 
 HIDDEN, BUCKETS = 64, 16_381  # words and pairs of words share the buckets, whose number is a prime
-# How much an act's emission loses for each nat by which it contradicts the kinds. SwDA's fc takes in all the
-# talk around a farewell, and not only what is of the kind closing, so it loses less.
-PENALTY, PENALTY_OF_FC = 0.5, 0.2  # chosen on the validation splits of SwDA and of the written talk
+# An act that contradicts the kinds by c nats loses PENALTY c² of its emission: little if they are in doubt,
+# and all if they are sure. SwDA's fc takes in all the talk around a farewell, so it loses only OF_FC c.
+PENALTY, OF_FC = 0.5, 0.2  # chosen on the validation splits of SwDA and of the written talk
 _YES, _NO = map(list(KINDS).index, ("yes", "no"))
 
 
@@ -98,11 +98,11 @@ class Kinds(Component):
         An act of some kind contradicts them if that kind is absent. Any other act does if a kind is present.
         """
         p, of_kind = seen.kinds, acts_of_kinds(tuple(seen.labels))
-        if_absent = np.minimum(np.log(p / self.thresholds), 0)  # (T, 9)
-        if_present = np.minimum(np.log((1 - p) / (1 - self.thresholds)), 0)
+        if_absent = np.maximum(np.log(self.thresholds / p), 0)  # (T, 9)
+        if_present = np.maximum(np.log((1 - self.thresholds) / (1 - p)), 0)
         has_no_kind = 1 - of_kind.sum(axis=1, dtype=np.float32)  # (K,)
-        penalty = np.where(np.array(seen.labels) == "fc", PENALTY_OF_FC, PENALTY).astype(np.float32)
-        return penalty * (if_absent @ of_kind.T + if_present.min(axis=1, keepdims=True) * has_no_kind)
+        c = if_absent @ of_kind.T + if_present.max(axis=1, keepdims=True) * has_no_kind  # (T, K)
+        return -np.where(np.array(seen.labels) == "fc", OF_FC * c, PENALTY * c**2)
 
     def describe(self) -> dict[str, str]:
         return {"Kinds": " ".join(KINDS)}

@@ -114,9 +114,11 @@ class Links(Component):
         return anp.concatenate([scores(self.weights, qr, around.windows(part), seen.host) for part in parts])
 
     def probabilities(self, seen: Activations, asked: Indices) -> Array:
-        """The softmax of `scores`, which is calibrated."""
+        """The softmax of `scores`, which is calibrated, once the questions have competed for the replies."""
         s = self.scores(seen, asked)
         p = np.exp(s - s.max(axis=1, keepdims=True))
+        p /= p.sum(axis=1, keepdims=True)
+        p[:, :WINDOW] *= 1 - np.minimum(rival_claims(p[:, :WINDOW], asked, seen.batch.speakers), 0.99)
         return p / p.sum(axis=1, keepdims=True)
 
     def describe(self) -> dict[str, str]:
@@ -134,6 +136,21 @@ class Links(Component):
             raise ValueError("a word's rank is below 0")
         weights = {name: checked(stored.arrays, name, p.shape) for name, p in parameters_for(model).items()}
         return cls(weights, ranks.astype(np.int64))
+
+
+def rival_claims(p: Array, asked: Indices, speakers: Indices) -> Array:
+    """For each question and reply, (N, WINDOW): the probability that it replies to a rival question instead.
+
+    Each question is scored by itself, but one reply seldom serves two people. The rival is the question with
+    the strongest claim p to that reply, if it is newer and someone else asked it.
+    """
+    replies = asked[:, None] + 1 + np.arange(WINDOW)
+    strongest, rival = np.zeros(len(speakers) + WINDOW, p.dtype), np.zeros(len(speakers) + WINDOW, int)
+    np.maximum.at(strongest, replies, p)
+    n, k = np.nonzero(p == strongest[replies])
+    np.maximum.at(rival, replies[n, k], asked[n])
+    is_rival = (rival[replies] > asked[:, None]) & (speakers[rival[replies]] != speakers[asked, None])
+    return strongest[replies] * is_rival
 
 
 def decided(p: Array) -> tuple[Indices, Array]:
