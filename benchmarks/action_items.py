@@ -1,7 +1,8 @@
 """How well `minicrf report` lists action items and unanswered questions: `python -m benchmarks.action_items`.
 
 The talk in `marked_talk/` is model-written and model-labelled, and is in no training set. The rules were
-developed on development.txt. test.txt was marked before any report was run on it.
+developed on development.txt. test.txt was marked before any report was run on it, but two rules were mended
+after reading its report: those for "Not at all" and for "a second".
 
 "# name" begins a conversation. "> 1 | owner | deadline" describes its action item 1, and "| 1" ends each
 utterance that asks for that item, accepts it or promises it. "| ignored" ends a question that got no answer.

@@ -154,6 +154,29 @@ def test_each_action_has_one_row_and_items_come_first():
     assert columns(only, "actions", "speaker", "text") == [("Di", "Cy, could you call the printer?")]
 
 
+def test_not_minding_accepts_and_a_second_quote_is_no_moment():
+    talk = """
+    Ana | Would you mind getting a second quote? | request | 1
+    Ben | Not at all.                            | no
+    Ana | Give me a second, please.              | request | 1
+    Ben | Sure.                                  | yes
+    """
+    rows = columns(minicrf.report(table(talk)), "actions", "is_action_item", "status", "owner")
+    assert rows == [(True, "accepted", "Ben"), (False, "accepted", None)]
+
+
+def test_the_example_meeting_is_read_rightly_by_the_bundled_model():
+    report = minicrf.report(Path(__file__).parents[2] / "examples/planning.txt")
+    assert columns(report, "questions", "utterance", "status", "answer_utterance") == [
+        (4, "answered", 7),
+        (5, "answered", 6),
+        (12, "unanswered", None),
+        (21, "answered", 22),
+    ]
+    items = [row[1:] for row in columns(report, "actions", "is_action_item", "owner", "deadline") if row[0]]
+    assert items == [("Omar", "before Monday"), ("Lin", "by Thursday"), ("Lin", "tomorrow")]
+
+
 @pytest.mark.parametrize(
     ("text", "said"),
     [

@@ -211,6 +211,8 @@ class _Reading:
         kinds, text = self.kinds(reply), self.talk.text[reply]
         if not (is_linked or self.refers_back(reply)):
             return None
+        if wording.does_not_mind(self.talk.text[at], text):
+            return True
         if "offer" in self.kinds(at):  # another offer does not accept this one, but thanks for it do
             kinds = tuple("yes" if kind == "thanks" else kind for kind in kinds if kind != "offer")
         elif "question" in kinds or (

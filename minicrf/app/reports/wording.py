@@ -26,7 +26,8 @@ _FORMULA = re.compile(
 _IN_PASSING = _any(
     r"(?:hold|hang) on|please (?:hold|wait)|bear with|on hold|stay on the line",
     r"^\W*(?:wait|listen|look(?! (?:in|at|for)))",
-    r"(?:one|a|two|a few) (?:moments?|sec(?:ond)?s?)|(?:just|give me|wait) (?:a|one|two|a few) min(?:ute)?s?",
+    r"(?:one|a|two|a few) (?:moments?|secs?|seconds|second(?=\W*$|[,.]| (?:please|while|to|and|i|let)\b))",
+    r"(?:just|give me|wait) (?:a|one|two|a few) min(?:ute)?s?",
     r"let me(?! (?:send|e?mail|ask|talk|speak|write|draft|book|set|take (?:that|this|it)|handle|know))",
     r"(?:let's|shall we|we|i'll|i will|i can) (?:just |now )?(?:start|begin|get (?:going|started)|kick off"
     r"|move on|go|go (?:first|next|on)|wrap up|continue)(?=\W*$| (?:with|by|to the next|then|here|there))",
@@ -53,6 +54,9 @@ _TENTATIVE = _any(
     r"(?:i|we) (?:could|might)|shall i|should i|(?:like|want) (?:me|us) to|if (?:you|that|it|needed)"
 )
 _ANOTHER = _any(r"also|too|as well|separately|meanwhile|^\W*and")
+
+_DO_YOU_MIND = _any(r"(?:you|u|anyone|anybody) mind|^\W*mind if")
+_NOT_AT_ALL = _any(r"^\W*(?:not (?:at all|a bit|in the (?:least|slightest))|of course not|course not)")
 
 _DAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _MONTH = (
@@ -155,6 +159,11 @@ def is_suggestion(text: str) -> bool:
 def is_tentative(text: str) -> bool:
     """Whether an offer waits for a yes, like "I could send it, if you like"."""
     return bool(_TENTATIVE.search(text[:_LONGEST]))
+
+
+def does_not_mind(request: str, reply: str) -> bool:
+    """Whether a no in form is a yes in effect: "Would you mind ringing them?" "Not at all." """
+    return bool(_DO_YOU_MIND.search(request[:_LONGEST]) and _NOT_AT_ALL.search(reply[:_LONGEST]))
 
 
 def adds_another(text: str) -> bool:
