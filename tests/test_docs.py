@@ -103,7 +103,7 @@ def test_the_readme_shows_what_tag_prints():
     printed = CliRunner().invoke(main, ["tag", str(ROOT / "examples/transcript.tsv")]).stdout
     header, *rows = (line.split("\t") for line in printed.splitlines())
     names, *shown = (re.split(r"  +", line) for line in blocks(ROOT / "README.md", "text").splitlines())
-    real = {row[header.index("text")]: [row[header.index(name)] for name in names] for row in rows}
+    real = {row[header.index("text")]: [row[header.index(name)] or "-" for name in names] for row in rows}
     assert len(shown) > 3
     for *cells, confidence in shown:
         *real_cells, real_confidence = real[cells[names.index("text")]]
