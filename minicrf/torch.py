@@ -345,7 +345,7 @@ def _check_constraints(constraints: Any, K: int) -> Constraints:
 def _padded(tensors: Any) -> Padded:
     """The batch for the GPU's kernels, which share the emissions' memory, or else for the CPU's."""
     emissions, step_transitions, mask = tensors[0], tensors[5], tensors[7]
-    others = [None if tensor is None else tensor.numpy(force=True) for tensor in tensors[1:]]
+    others: Any = [None if tensor is None else tensor.numpy(force=True) for tensor in tensors[1:]]
     # The GPU's kernels are for a few transition matrices, and at least one step.
     if (
         _is_on_our_gpu(emissions)

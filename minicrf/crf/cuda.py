@@ -104,8 +104,8 @@ def log_partition(emissions: Array, transitions: Array, changes: Indices, bounds
     """Log of the denominator of Eq. 1."""
     if len(transitions) > FEW_MATRICES:  # `expected_counts` searches the steps once for each matrix
         return cpu.log_partition(_downloaded(emissions), _downloaded(transitions), changes, bounds)
-    scores = upload(emissions), upload(transitions)
-    return _log_partition(*scores, Lattice(*map(getval, scores), changes, bounds))
+    h, G = upload(emissions), upload(transitions)
+    return _log_partition(h, G, Lattice(getval(h), getval(G), changes, bounds))
 
 
 @primitive

@@ -41,6 +41,7 @@ class Padded:
         tags: Array,  # (B, T)
         mask: Array,  # (B, T)
         speakers: Array,  # (B, T)
+        *,
         backend: Backend,
     ) -> None:
         self.backend, self.crf, self.arrays = backend, backend.crf, backend.arrays

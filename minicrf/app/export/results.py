@@ -99,12 +99,9 @@ class Result(NamedTuple):
         typed = kinds.edits(table, tagged_tables.our_columns(table.columns)) if self.has_kinds else {}
         for row in {*corrections, *typed}:
             if (own := typed.get(row, model_kinds[row])) != guessed[row]:
-                link = (
-                    {"answer": None, "answer_confidence": None}
-                    if CALLS_FOR_A_REPLY.isdisjoint(own or ())
-                    else {}
-                )
-                rows[row] = replace(rows[row], kinds=own, kind_probabilities=None, **link)
+                rows[row] = replace(rows[row], kinds=own, kind_probabilities=None)
+                if CALLS_FOR_A_REPLY.isdisjoint(own or ()):
+                    rows[row] = replace(rows[row], answer=None, answer_confidence=None)
         return Corrected(rows, model_acts, model_kinds)
 
     def columns(self, scheme: Scheme = SWDA, exact: bool = False) -> list[list[Any]]:

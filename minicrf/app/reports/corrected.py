@@ -96,6 +96,7 @@ def _rates(name: str, side: Side | None, amounts: np.ndarray) -> Record:
 
 def _for_each(level: str, figures: Record, sample: Sample) -> Iterator[Record]:
     """A row for each "kind", "group" or "act". A figure may be an array over the categories."""
+    about: dict[str, Record]
     for k, (group, act, act_name, kind) in enumerate(sample.categories):
         if kind:
             about = {"kind": {"kind": kind}}

@@ -39,9 +39,8 @@ def find(talk: Talk) -> Questions:
         not needed or is_rhetorical[at] or wording.is_formula(talk.text[at], names)
         for at, needed in zip(asked[is_idle], is_needed[is_idle], strict=True)
     ]
-    return Questions(
-        *(each[~is_idle] for each in (asked, answered, confidence, is_unsure)), int(is_idle.sum())
-    )
+    kept = ~is_idle
+    return Questions(asked[kept], answered[kept], confidence[kept], is_unsure[kept], int(is_idle.sum()))
 
 
 def answerers(talk: Talk, questions: Questions) -> Factor:

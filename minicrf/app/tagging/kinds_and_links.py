@@ -29,9 +29,9 @@ def columns(pipelines: Sequence[Pipeline], seen: Sequence[Activations], acts: In
     for t in given:
         names[t] = corrected_kinds(names[t], frozenset([labels[acts[t]]]))
         present[t] = [kind in names[t] for kind in KINDS]
-    by_name = list(map(dict, map(zip, repeat(tuple(KINDS)), p.tolist())))
+    by_name: list[dict[str, float]] = list(map(dict, map(zip, repeat(tuple(KINDS)), p.tolist())))
     asked = np.flatnonzero(present[:, links.CALLING].any(axis=1))
-    return {"kinds": names, "kind_probabilities": by_name} | _links(pipelines, seen, asked)
+    return {"kinds": names, "kind_probabilities": by_name, **_links(pipelines, seen, asked)}
 
 
 def probabilities(seen: Sequence[Activations]) -> Array:

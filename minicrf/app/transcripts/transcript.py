@@ -95,8 +95,16 @@ class RowReader:
         starts, ends = time_columns.starts(table, indices, calendar), table.times("end")
         if table.unit == "row" and table.rows and not is_in_order:
             indices = order.as_spoken(table, indices, calendar, not _has_repeats(table, groups, names))
-        said = {"speaker": speakers, "text": texts, "label": labels, "role": roles}
-        utterances = from_columns(Utterance, len(texts), **said, start=starts, end=ends)
+        utterances = from_columns(
+            Utterance,
+            len(texts),
+            speaker=speakers,
+            text=texts,
+            label=labels,
+            start=starts,
+            end=ends,
+            role=roles,
+        )
 
         conversations, positions = [], [0] * len(texts)
         for group, rows in zip(groups, indices, strict=True):

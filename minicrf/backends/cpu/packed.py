@@ -31,11 +31,11 @@ def _functions_for(b: Any) -> tuple[Any, Any]:
     return integers.multiply, integers.allocate_product
 
 
-@overload(multiply, INNER, strict=False)
+@overload(multiply, INNER, strict=False)  # type: ignore[arg-type]
 def _multiply(out: Any, a: Any, start: Any, stop: Any, b: Any, reverse: Any) -> Any:
     return _functions_for(b)[0].py_func  # not a call to it, which would compile its tiles once more
 
 
-@overload(allocate_product, INNER, strict=False)
+@overload(allocate_product, INNER, strict=False)  # type: ignore[arg-type]
 def _allocate_product(rows: Any, b: Any) -> Any:
     return _functions_for(b)[1].py_func

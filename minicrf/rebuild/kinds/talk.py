@@ -40,8 +40,8 @@ def _pieces(corpus: str, split: str, rng: np.random.Generator) -> Iterator[Piece
         whole = [[each] for each in {u.text: u for u in chain(*whole)}.values()]
     short = [whole[index] for index in rng.permutation(len(whole)) if len(whole[index]) <= 2]
     while short:
-        joined = [short.pop() for _ in range(min(rng.integers(1, 7), len(short)))]
-        yield [u for each in joined for u in _renamed(each, first=rng.integers(2))]
+        joined = [short.pop() for _ in range(min(int(rng.integers(1, 7)), len(short)))]
+        yield [u for each in joined for u in _renamed(each, first=int(rng.integers(2)))]
     for conversation in whole:
         start = 0
         while len(conversation) > 2 and start < len(conversation):
