@@ -127,7 +127,7 @@ def use_each_model(minicrf: Callable[..., str], wheel: Path, place: Path) -> Non
     models = sorted(
         path.stem
         for path in (ROOT / "minicrf/storage").glob("*.npz")
-        if not path.stem.endswith(("segmenter", "look-ahead"))
+        if not path.stem.endswith(("segmenter", "look-ahead", "kinds", "links"))
     )
     assert "bundled" in models, models
     for model in models:
