@@ -36,5 +36,6 @@ def labels(only_kinds: bool) -> None:
     else:
         rows = [("act", "act_name", "group", "description", "example", "kind")]
         rows += [(*astuple(act), KIND_OF_ACT.get(act.label, "")) for act in SWDA.acts.values()]
-        click.echo("These are the acts. Add --kinds for the kinds, with their meanings.", err=True)
     click.echo("".join(delimited.lines(rows[0], rows[1:], "\t", guarded=False)), nl=False)
+    if not only_kinds:
+        click.echo("Those are the acts. Add --kinds for the kinds, with their meanings.", err=True)

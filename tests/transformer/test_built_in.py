@@ -19,7 +19,7 @@ from safetensors.numpy import save
 
 import minicrf
 from minicrf import MinicrfError
-from minicrf.app.tagging.components import Kinds, LookAhead, kinds
+from minicrf.app.tagging.components import Kinds, Links, LookAhead, kinds, links
 from minicrf.storage import built_in, bundle, compact
 from minicrf.storage.models import load_model, save_model
 from minicrf.training.state import start
@@ -92,6 +92,8 @@ def shipped(hub, tiny_model, tmp_path, monkeypatch):
         LookAhead(0 * W, 0 * W[0]).save(folder / f"{name}-look-ahead.npz")
         weights = {key: np.zeros(each.shape, np.float32) for key, each in kinds.parameters_for(model).items()}
         Kinds(weights, np.full(9, 0.5, np.float32)).save(folder / f"{name}-kinds.npz")
+        weights = {key: np.zeros(each.shape, np.float32) for key, each in links.parameters_for(model).items()}
+        Links(weights, np.zeros(len(model.vocabulary), int)).save(folder / f"{name}-links.npz")
 
 
 def test_large_matrices_take_a_byte_a_number_and_the_words_none(tiny_model, tiny_bert):
