@@ -165,6 +165,17 @@ def test_not_minding_accepts_and_a_second_quote_is_no_moment():
     assert rows == [(True, "accepted", "Ben"), (False, "accepted", None)]
 
 
+def test_an_interview_s_questions_and_asides_are_no_action_items():
+    talk = table("""
+    Ana | Can you usually find a seat? | question request | 1
+    Ben | Yes.                         | yes
+    Ana | I'll skip that one.          | offer
+    """)
+    assert (
+        minicrf.report(talk.assign(act=["qy", "ny", "oo_co_cc"]))["actions"]["is_action_item"] == [False] * 2
+    )
+
+
 def test_the_example_meeting_is_read_rightly_by_the_bundled_model():
     report = minicrf.report(Path(__file__).parents[2] / "examples/planning.txt")
     assert columns(report, "questions", "utterance", "status", "answer_utterance") == [

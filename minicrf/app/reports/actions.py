@@ -14,6 +14,7 @@ from minicrf.app.reports import replies, wording
 from minicrf.app.reports.rollups import row_identities
 from minicrf.app.reports.talk import DELETED, NO_REPLY, Columns, Talk
 from minicrf.app.tagging.answer_rule import accepts
+from minicrf.schemes.kinds import KINDS
 
 # Distances, in utterances from the last that was said about an action.
 NEXT = 3  # within which "I'll do it" can mean that action
@@ -113,8 +114,15 @@ class _Reading:
                 (self.request if is_request else self.offer)(action, at)
         for action in found:
             action.deadline = self.deadline(action)
+            action.is_in_passing |= self.only_asks(action)
             action.is_in_passing &= action.deadline is None
         return found
+
+    def only_asks(self, action: Action) -> bool:
+        """Whether it may be a plain question, like "Can you find a seat?", and nobody made a promise."""
+        act = self.talk.act.names[self.talk.act.codes[action.at]]
+        is_question = "question" in self.kinds(action.at) and act in KINDS["question"].acts
+        return is_question and not any("offer" in self.kinds(at) for at in action.said)
 
     def continued(self, recent: list[Action], at: int, is_request: bool) -> Action | None:
         """The action that this request or offer repeats or takes up, of the `recent` ones, latest first."""

@@ -38,6 +38,7 @@ _IN_PASSING = _any(
     r"(?:confirm|verify|enter|provide|type|give me|have) (?:me with |us with )?your",
     r"i(?:'ll| will| can) (?:just )?(?:say|admit|be honest|be brief|tell you|show you|wait|hold|help)",
     r"(?:check|look|pull)\w* (?:\w+ ){0,3}(?:for you|(?:right )?now)",
+    r"(?:skip|come back to) (?:that|this|it)|(?:make|take) a note",
     r"(?:happy|glad) to (?:help|assist)",
     r"let (?:me|us) know if|feel free|hesitate|if you (?:need|have) any\w*|would you like to",
 )
