@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -96,6 +97,13 @@ def test_sure_kinds_change_an_act_that_contradicts_them(toy_model):
 def test_an_act_that_stays_brings_its_kind_and_drops_the_opposite(toy_model):
     tagger = Tagger([always(toy_model, question=0.45, yes=0.45, no=0.55)], "toy")
     assert [(t.act, t.kinds) for t in tagger.tag(TALK[:2])] == [("qy", ("question", "no")), ("ny", ("yes",))]
+
+
+def test_a_yes_loses_to_a_likelier_no_though_both_reach_their_thresholds(toy_model):
+    (component,) = always(toy_model).components
+    seen = SimpleNamespace(labels=["ny", "nn"], kinds=np.full((1, 9), 0.01))
+    seen.kinds[0, [list(KINDS).index(kind) for kind in ("yes", "no")]] = 0.55, 0.6
+    assert component.emissions(seen).tolist() == [[-2, 0]]
 
 
 def test_a_label_that_is_kept_has_its_kind(toy_model):

@@ -171,6 +171,6 @@ def _examples(codes: dict[str, np.ndarray], quoted: list[int]) -> np.ndarray:
         ranks[order] = np.minimum(ranks[order], rank)
     if "label" in codes:
         ranks[codes["label"] >= 0] = 0  # the checked rows
-    ranks[quoted] = 0
     chosen = np.argsort(ranks, kind="stable")[: MOST_UTTERANCES // (2 * _NEIGHBOURS + 1)]
+    chosen = np.append(chosen, np.array(quoted, int))
     return np.unique(np.clip(chosen[:, None] + np.arange(-_NEIGHBOURS, _NEIGHBOURS + 1), 0, size - 1))

@@ -20,6 +20,7 @@ _START = 1 << 16  # bytes, by which a file is judged
 _OF_REPORTS = [  # each table of a report has one of these sets of headings
     {"utterance", "is_own_label"},
     {"utterance", "is_answered"},
+    {"utterance", "is_action_item"},
     {"utterances", "words", "seconds"},
     {"count", "share", "doubtful"},
     {"observed", "expected", "residual"},

@@ -31,6 +31,7 @@ HIDDEN, BUCKETS = 64, 16_381  # words and pairs of words share the buckets, whos
 # An act that contradicts the kinds by c nats loses PENALTY c² of its emission: little if they are in doubt,
 # and all if they are sure. SwDA's fc takes in all the talk around a farewell, so it loses only OF_FC c.
 PENALTY, OF_FC = 0.5, 0.2  # chosen on the validation splits of SwDA and of the written talk
+REVERSAL = 2.0  # nats, for an act of yes where a no is likelier, or the other way round
 _YES, _NO = map(list(KINDS).index, ("yes", "no"))
 
 
@@ -100,6 +101,9 @@ class Kinds(Component):
         p, of_kind = seen.kinds, acts_of_kinds(tuple(seen.labels))
         if_absent = np.maximum(np.log(self.thresholds / p), 0)  # (T, 9)
         if_present = np.maximum(np.log((1 - self.thresholds) / (1 - p)), 0)
+        for own, opposite in (_YES, _NO), (_NO, _YES):
+            is_reversed = p[:, opposite] > np.maximum(p[:, own], self.thresholds[opposite])
+            if_absent[:, own] += REVERSAL * is_reversed
         has_no_kind = 1 - of_kind.sum(axis=1, dtype=np.float32)  # (K,)
         c = if_absent @ of_kind.T + if_present.max(axis=1, keepdims=True) * has_no_kind  # (T, K)
         return -np.where(np.array(seen.labels) == "fc", OF_FC * c, PENALTY * c**2)

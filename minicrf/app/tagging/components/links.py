@@ -131,7 +131,8 @@ class Links(Component):
     def deserialize(cls, stored: Attachments, model: Model) -> Self | None:
         if "links/ranks" not in stored.arrays:
             return None
-        ranks = checked(stored.arrays, "links/ranks", (len(model.vocabulary),), largest=WORDS)
+        words = len(model.vocabulary) or stored.arrays["links/ranks"].size  # `info` does not download them
+        ranks = checked(stored.arrays, "links/ranks", (words,), largest=WORDS)
         if ranks.min() < 0:
             raise ValueError("a word's rank is below 0")
         weights = {name: checked(stored.arrays, name, p.shape) for name, p in parameters_for(model).items()}
