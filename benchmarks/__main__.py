@@ -19,15 +19,17 @@ from benchmarks.measure import Worker, check_same, whole_process
 from benchmarks.output import duration, head, row, speed_up, spread
 from benchmarks.work import EXAMPLE, Work, data_option, prepare, with_transformer
 from minicrf import MinicrfError
+from minicrf.backends.cpu import bfloat16
 from minicrf.backends.cpu import threads as our_threads
 
 Row = dict[str, Any]
 SetUps = list[dict[str, Any]]
 
+_TRAINING = [{"waste": waste} for waste in (100, None, 40, 250, 600)]
 _ONNX = [{"waste": waste} for waste in (1000, 250, 4000)]
 # For each job, its peers: (name, module, set-ups to choose the fastest from, likeliest first).
 JOBS: dict[str, list[tuple[str, str, SetUps]]] = {
-    "train": [("PyTorch", "torch_peer", [{"waste": waste} for waste in (100, None, 40, 250, 600)])],
+    "train": [("PyTorch", "torch_peer", _TRAINING)],
     "tag": [
         ("PyTorch", "torch_peer", [{"waste": w, "together": n} for w in (250, None) for n in (28, 8, 112)]),
         ("ONNX Runtime", "onnx_peer", _ONNX),
@@ -41,7 +43,12 @@ JOBS: dict[str, list[tuple[str, str, SetUps]]] = {
     "crf_gradient": [("pytorch-crf", "torch_peer", [{}]), ("JAX", "jax_peer", [{}])],
     "crf_viterbi": [("pytorch-crf", "torch_peer", [{}]), ("JAX", "jax_peer", [{}])],
 }
-IN_FEWER_BITS = {"train": "int16", "tag": "int8", "transformer_tag": "int8"}  # minicrf's second entry
+IN_FEWER_BITS = {"train": ["int16"], "tag": ["int8"], "transformer_tag": ["int8"]}  # minicrf's other entries
+if bfloat16.IS_POSSIBLE:
+    IN_FEWER_BITS["train"].append("bfloat16")
+    JOBS["train"].append(
+        ("PyTorch, bfloat16", "torch_peer", [each | {"bfloat16": True} for each in _TRAINING])
+    )
 LIBRARIES = ["numpy", "numba", "torch", "pytorch-crf", "onnxruntime", "jax", "transformers"]
 
 
@@ -61,9 +68,7 @@ def fastest(module: str, job: str, work: Work, set_ups: SetUps) -> dict[str, Any
 def race(job: str, work: Work, quick: bool) -> list[Row]:
     """Check that the contenders agree, then time them in turn, round after round."""
     work = work.decisive() if job.endswith("tag") else work
-    ours = {"float32": {}} | (
-        {IN_FEWER_BITS[job]: {"backend": IN_FEWER_BITS[job]}} if job in IN_FEWER_BITS else {}
-    )
+    ours = {"float32": {}} | {name: {"backend": name} for name in IN_FEWER_BITS.get(job, [])}
     workers = {name: Worker("ours") for name in ours} | {
         name: Worker(module) for name, module, _ in JOBS[job]
     }
@@ -73,7 +78,7 @@ def race(job: str, work: Work, quick: bool) -> list[Row]:
     }
     outputs = {name: workers[name].set_up(job, work, options) for name, options in (ours | chosen).items()}
     for name, found in outputs.items():
-        check_same(name, found, outputs["float32"], in_int8="int8" in name)
+        check_same(name, found, outputs["float32"], in_int8="int8" in name, in_bfloat16="bfloat16" in name)
     rounds = [{name: worker.seconds(n) for name, worker in workers.items()} for n in range(len(work.slices))]
     peaks = {name: worker.close() for name, worker in workers.items()}
     return [

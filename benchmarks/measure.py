@@ -76,16 +76,19 @@ def peak_megabytes() -> float:
     )
 
 
-def check_same(name: str, theirs: list[Array], ours: list[Array], in_int8: bool = False) -> None:
+def check_same(
+    name: str, theirs: list[Array], ours: list[Array], in_int8: bool = False, in_bfloat16: bool = False
+) -> None:
     """Stop unless the outputs agree up to float32's rounding, which may change one label in 2,000.
 
     The network is untrained, so int8 may change one label in four. With wrong weights, most would differ.
+    bfloat16 keeps 8 significant bits, so its gradients may differ by 3% of the largest.
     """
     for their, our in zip(theirs, ours, strict=True):
         if our.dtype.kind == "i":
             same = np.mean(their != our) <= (1 / 4 if in_int8 else 1 / 2000)
         else:
-            same = np.abs(their - our).max() <= 2e-3 * np.abs(our).max()
+            same = np.abs(their - our).max() <= (3e-2 if in_bfloat16 else 2e-3) * np.abs(our).max()
         if not same:
             raise SystemExit(f"{name} gives other outputs than minicrf from the same weights.")
 

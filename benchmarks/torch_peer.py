@@ -20,6 +20,8 @@ from minicrf.util.arrays import Array, Indices
 class Network(nn.Module):
     """`waste` says how utterances are batched: see `padding.buckets`. With None, they are packed."""
 
+    in_bfloat16 = False  # whether training runs the layers under autocast
+
     def __init__(self, model: Model, waste: int | None) -> None:
         super().__init__()
         H, K, self.waste = model.config.hidden_size, len(model.labels), waste
@@ -65,9 +67,10 @@ class Network(nn.Module):
         return self.emission(self.dropout(v)), self.tensor(np.arange(len(v))[:, None] < lengths)
 
     def loss(self, batch: Batch) -> Tensor:
-        emissions, mask = self.emissions(batch)
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.in_bfloat16):
+            emissions, mask = self.emissions(batch)
         labels = padded(batch.labels, batch.lengths, np.arange(len(batch.lengths)))
-        return -self.crf(emissions, self.tensor(labels), mask)
+        return -self.crf(emissions.float(), self.tensor(labels), mask)
 
     def loss_and_gradients(self, batch: Batch) -> list[Array]:
         """What `ours.loss_and_gradients` gives, with no dropout."""
@@ -115,9 +118,10 @@ def _configure(work: Work) -> None:
     warnings.filterwarnings("ignore", module="torchcrf")  # its default mask is of a deprecated type
 
 
-def train(work: Work, waste: int | None, kind: type[Network] = Network) -> Contender:
+def train(work: Work, waste: int | None, kind: type[Network] = Network, bfloat16: bool = False) -> Contender:
     _configure(work)
     network = kind(work.model, waste)
+    network.in_bfloat16 = bfloat16
     return Contender(
         lambda: network.loss_and_gradients(work.slices[0][0]), lambda number: network.fit(work.slices[number])
     )

@@ -108,7 +108,7 @@ class _Encoders(click.Choice):
 @click.option(
     "--precision",
     type=click.Choice(backends.TRAINING_PRECISIONS),
-    help="With int16, the BiLSTM reads a 16-bit copy of its matrix, which is faster. [paper: float32]",
+    help="For the LSTMs' products. `auto` takes the fastest on this processor. [paper: float32]",
 )
 @click.option("-v", "--verbose", is_flag=True, help="Print every step's loss.")
 @data_option

@@ -117,10 +117,8 @@ def train(
     if recipe is None and trainer.recipe == "paper" and trainer.has_transformer:
         trainer = replace(trainer, recipe="best")  # the paper has no recipe for a Transformer
     tagging_on = trainer.backend
-    if trainer.backend is backends.named("cpu") and (
-        precision == "int16" or (precision == "auto" and trainer.recipe != "paper")
-    ):
-        trainer = replace(trainer, backend=backends.named("int16"))
+    if trainer.backend is backends.named("cpu") and (precision != "auto" or trainer.recipe != "paper"):
+        trainer = replace(trainer, backend=backends.for_training(precision))
     if corpus:
         for_files = {
             "folds": folds,

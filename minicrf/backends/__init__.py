@@ -23,11 +23,13 @@ __all__ = ["DEVICES", "Backend", "choose", "named"]
 log = logging.getLogger("minicrf")
 
 DEVICES = ("auto", "cpu", "cuda")
-PRECISIONS, TRAINING_PRECISIONS = ("auto", "float32", "int8"), ("auto", "float32", "int16")
+PRECISIONS = ("auto", "float32", "int8")
+TRAINING_PRECISIONS = ("auto", "float32", "bfloat16", "int16")
 _BUILDERS = {
     "reference": assembly.reference,
     "cpu": assembly.cpu,
     "int16": assembly.int16,
+    "bfloat16": assembly.bfloat16,
     "int8": assembly.int8,
     "cuda": assembly.cuda,
 }
@@ -51,6 +53,11 @@ def _assemble(name: str) -> Backend:
         from minicrf.backends.cpu.integer_tile import IS_FAST
 
         if not IS_FAST:  # checked here, since a pickled tagger may be loaded on another processor
+            return _assemble("cpu")
+    if name == "bfloat16":
+        from minicrf.backends.cpu.bfloat16 import IS_POSSIBLE
+
+        if not IS_POSSIBLE:
             return _assemble("cpu")
     return _BUILDERS[name]()
 
@@ -89,6 +96,17 @@ def for_tagging(precision: str | None, is_measured: bool) -> Backend:
     if precision == "int8" and named("int8") is named("cpu"):
         log.info("Using float32, since the int8 kernels need AVX2, or ARM's dot-product instructions.")
     return named("int8")
+
+
+def for_training(precision: str) -> Backend:
+    """The CPU back end for one of TRAINING_PRECISIONS. "auto" means the fastest on this processor."""
+    if precision == "auto":
+        from minicrf.backends.cpu.bfloat16 import IS_FAST
+
+        return named("bfloat16" if IS_FAST else "int16")
+    if precision == "bfloat16" and named("bfloat16") is named("cpu"):
+        log.info("Using float32, since the bfloat16 kernels need a processor with AVX-512 BF16.")
+    return named("cpu" if precision == "float32" else precision)
 
 
 @cache

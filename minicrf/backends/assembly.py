@@ -54,6 +54,13 @@ def int16() -> Backend:
     return replace(cpu(), name="int16", bilstm=bilstm)
 
 
+def bfloat16() -> Backend:
+    """`cpu`, with the LSTMs' products in bfloat16. It is for training."""
+    from minicrf.lstm.bfloat16 import bilstm, lstm
+
+    return replace(cpu(), name="bfloat16", lstm=lstm, bilstm=bilstm)
+
+
 def int8() -> Backend:
     """`cpu`, with matrix products in 8-bit integers. It has no gradients, so it is only for tagging."""
     from minicrf.lstm.int8 import bilstm, linear, lstm

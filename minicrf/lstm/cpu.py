@@ -26,24 +26,25 @@ _CHUNK_STEPS = 4096  # when tagging, a longer sequence is run in chunks of this 
 
 
 @primitive
-def linear(inputs: Array, W: Array, b: Array) -> Array:
+def linear(inputs: Array, W: Array, b: Array, matmul: Callable[..., Array] = matmul) -> Array:
     """A dense layer: (R, D) to (R, K)."""
     return matmul(inputs, W, b)
 
 
 defvjp(
     linear,
-    lambda _, inputs, W, b: lambda d_out: matmul(d_out, W.T),
-    lambda _, inputs, W, b: lambda d_out: matmul(inputs.T, d_out),
-    lambda _, inputs, W, b: lambda d_out: d_out.sum(axis=0),
+    lambda _, inputs, W, b, matmul=matmul: lambda d_out: matmul(d_out, W.T),
+    lambda _, inputs, W, b, matmul=matmul: lambda d_out: matmul(inputs.T, d_out),
+    lambda _, inputs, W, b, matmul=matmul: lambda d_out: d_out.sum(axis=0),
 )
 
 
 class Products(NamedTuple):
-    """How to compute x W + b and h U. `int8.py` and `int16.py` supply versions in fewer bits."""
+    """How to compute x W + b, h U and U's gradient. Other files here supply versions in fewer bits."""
 
     linear: Callable[[Array, Array, Array], Array]
     pack: Callable[[Array], Any]  # makes U ready for the kernels
+    matmul: Callable[[Array, Array], Array] = matmul
 
 
 _PLAIN = Products(linear, pack)
@@ -88,7 +89,7 @@ def _layer(
     arrays = [array for W, U, b in directions for array in (products.linear(inputs, W, b), U)]
     tape: list[Any] | None = [] if any(map(isbox, arrays)) else None
     size = len(lengths) if last else len(rows)
-    return _recur(*arrays, forest=forest, size=size, tape=tape, pack=products.pack)
+    return _recur(*arrays, forest=forest, size=size, tape=tape, products=products)
 
 
 def _bilstm_in_chunks(
@@ -128,7 +129,7 @@ def _recur(
     forest: list[tuple[int, Tree]],
     size: int,
     tape: list[Any] | None,
-    pack: Callable[[Array], Any],
+    products: Products,
 ) -> Array:
     """The recurrence over each (direction, tree). `arrays` holds x W + b and U for each direction.
 
@@ -138,7 +139,7 @@ def _recur(
     out = np.empty((size, len(U), len(U[0])), U[0].dtype)
 
     def forward(direction: int, tree: Tree) -> Any:
-        panels = pack(U[direction])
+        panels = products.pack(U[direction])
         h, c = np.empty((2, len(tree.rows) + 1, out.shape[2]), out.dtype)
         h[0] = c[0] = 0
         gates = np.empty((1 if tape is None else len(tree.rows), 4 * out.shape[2]), out.dtype)
@@ -154,7 +155,12 @@ def _recur(
 
 @backward_of(_recur)
 def _recur_backward(
-    d_out: Array, *arrays: Array, forest: list[tuple[int, Tree]], size: int, tape: list[Any], pack: Any
+    d_out: Array,
+    *arrays: Array,
+    forest: list[tuple[int, Tree]],
+    size: int,
+    tape: list[Any],
+    products: Products,
 ) -> list[Array]:
     """The gradients of x W + b and of U for each direction, each summed over that direction's trees."""
     projected, U = arrays[::2], arrays[1::2]
@@ -162,7 +168,7 @@ def _recur_backward(
     has_spare_cores = threads.count() > len(forest)  # if so, they help with the product that gives d_U
 
     def backward(direction: int, tree: Tree, h: Array, c: Array, gates: Array) -> list[Any]:
-        panels = pack(U[direction].T)
+        panels = products.pack(U[direction].T)
         parents = tree.parent_bounds[-1]
         d_h, d_c = np.zeros((2, *h.shape), h.dtype)
         d_projected = np.zeros_like(projected[direction])
@@ -170,12 +176,12 @@ def _recur_backward(
         cells.add_rows(d_h, tree.results, d_out[tree.steps, direction])
         cells.backward(*tree[:5], panels, c, gates, d_h, d_c, d_projected, d_recurrent)
         factors = h[:parents].T, d_recurrent  # d_U is their product, computed once after the time loop
-        return [d_projected, factors if has_spare_cores else np.matmul(*factors)]
+        return [d_projected, factors if has_spare_cores else products.matmul(*factors)]
 
     jobs = [partial(backward, *part, *kept) for part, kept in zip(forest, tape, strict=True)]
     totals: list[Array] = [None] * len(arrays)
     for (direction, _), (d_projected, d_U) in zip(forest, threads.run(jobs), strict=True):
-        gradients = d_projected, matmul(*d_U) if has_spare_cores else d_U
+        gradients = d_projected, products.matmul(*d_U) if has_spare_cores else d_U
         for argnum, gradient in enumerate(gradients, start=2 * direction):
             if totals[argnum] is None:
                 totals[argnum] = gradient

@@ -235,6 +235,8 @@ from minicrf.backends.cpu import integers, matmul, tile
 assert tile.PANEL_BYTES == int(sys.argv[1])
 a, b = np.random.default_rng(0).standard_normal((2, 70, 70), np.float32)
 assert np.allclose(matmul.row_by_row(a, b), a @ b, atol=1e-4)
+assert backends.for_training("bfloat16") is backends.named("cpu")
+assert backends.for_training("auto") is backends.named("int16")
 if not sys.argv[2]:
     assert backends.for_tagging("int8", True) is backends.named("cpu")
 else:

@@ -7,20 +7,18 @@ arithmetic. Here `pack` makes the copy once, and `multiply` uses it many times.
 
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from minicrf.backends.cpu import threads
 from minicrf.backends.cpu.jit import kernel, subroutine
 from minicrf.backends.cpu.rows import extremes
-from minicrf.backends.cpu.tile import MAX_SUM, PANEL_BYTES, PANELS_AT_ONCE, tile
+from minicrf.backends.cpu.tile import MAX_SUM, PANEL_BYTES, PANELS_AT_ONCE, SUM_PRODUCT, Semiring, tile
 from minicrf.util.arrays import Array
 
 _WORK_PER_THREAD = 15_000_000  # multiply-adds; fewer take less time than waking a thread
 
-_six_rows, _four_rows, _three_rows, _two_rows, _one_row = (tile(height) for height in (6, 4, 3, 2, 1))
-_one_wide_row = tile(1, panel_count=PANELS_AT_ONCE)
 _one_row_max_sum = tile(1, MAX_SUM)
 
 
@@ -85,47 +83,56 @@ def allocate_product(rows: int, panels: Array) -> Array:
     return np.empty((rows, panels.shape[0] * panels.shape[2]), panels.dtype)
 
 
-@subroutine
-def multiply(out: Array, a: Array, start: int, stop: int, panels: Array, reverse: bool) -> None:
-    """out[: stop - start] = a[start:stop] @ b, where `panels` is `pack(b)`. `allocate_product` makes `out`.
+def products_in(semiring: Semiring) -> tuple[Any, Any]:
+    """The subroutines `multiply` and `row_product`, with that meaning of "plus" and "times"."""
+    six_rows, four_rows, three_rows, two_rows, one_row = (tile(rows, semiring) for rows in (6, 4, 3, 2, 1))
+    one_wide_row = tile(1, semiring, panel_count=PANELS_AT_ONCE)
 
-    When `b` is a little larger than the cache, alternate `reverse` between calls: each then
-    starts with the panels that the one before left there.
-    """
-    a = a[start:stop]
-    if len(a) == 1:
-        row_product(out, a, 0, panels, reverse)
-        return
-    for turn in range(len(panels)):
-        index = len(panels) - 1 - turn if reverse else turn
-        row = 0
-        while row < len(a):
-            left = len(a) - row
-            if left == 6 or left > 8:  # 7 and 8 go as 4 + 3 and 4 + 4, since small tiles are slower
-                _six_rows(out, a, panels, row, index)
-                row += 6
-            elif left == 4 or left > 6:
-                _four_rows(out, a, panels, row, index)
-                row += 4
-            elif left >= 3:
-                _three_rows(out, a, panels, row, index)
-                row += 3
-            elif left == 2:
-                _two_rows(out, a, panels, row, index)
-                row += 2
-            else:
-                _one_row(out, a, panels, row, index)
-                row += 1
+    @subroutine
+    def multiply(out: Array, a: Array, start: int, stop: int, panels: Array, reverse: bool) -> None:
+        """out[: stop - start] = a[start:stop] @ b, given `pack(b)`. `allocate_product` makes `out`.
+
+        When `b` is a little larger than the cache, alternate `reverse` between calls: each then
+        starts with the panels that the one before left there.
+        """
+        a = a[start:stop]
+        if len(a) == 1:
+            row_product(out, a, 0, panels, reverse)
+            return
+        for turn in range(len(panels)):
+            index = len(panels) - 1 - turn if reverse else turn
+            row = 0
+            while row < len(a):
+                left = len(a) - row
+                if left == 6 or left > 8:  # 7 and 8 go as 4 + 3 and 4 + 4, since small tiles are slower
+                    six_rows(out, a, panels, row, index)
+                    row += 6
+                elif left == 4 or left > 6:
+                    four_rows(out, a, panels, row, index)
+                    row += 4
+                elif left >= 3:
+                    three_rows(out, a, panels, row, index)
+                    row += 3
+                elif left == 2:
+                    two_rows(out, a, panels, row, index)
+                    row += 2
+                else:
+                    one_row(out, a, panels, row, index)
+                    row += 1
+
+    @subroutine
+    def row_product(out: Array, a: Array, row: int, panels: Array, reverse: bool) -> None:
+        """out[row, j] = the sum over i of a[row, i] * b[i, j]."""
+        groups = len(panels) // PANELS_AT_ONCE
+        for turn in range(groups):
+            one_wide_row(out, a, panels, row, PANELS_AT_ONCE * (groups - 1 - turn if reverse else turn))
+        for index in range(PANELS_AT_ONCE * groups, len(panels)):
+            one_row(out, a, panels, row, index)
+
+    return multiply, row_product
 
 
-@subroutine
-def row_product(out: Array, a: Array, row: int, panels: Array, reverse: bool) -> None:
-    """out[row, j] = the sum over i of a[row, i] * b[i, j]."""
-    groups = len(panels) // PANELS_AT_ONCE
-    for turn in range(groups):
-        _one_wide_row(out, a, panels, row, PANELS_AT_ONCE * (groups - 1 - turn if reverse else turn))
-    for index in range(PANELS_AT_ONCE * groups, len(panels)):
-        _one_row(out, a, panels, row, index)
+multiply, row_product = products_in(SUM_PRODUCT)
 
 
 @subroutine

@@ -8,7 +8,7 @@ from typing import Any
 from numba import types
 from numba.extending import overload
 
-from minicrf.backends.cpu import integers, matmul
+from minicrf.backends.cpu import bfloat16, integers, matmul
 from minicrf.backends.cpu.jit import INNER
 from minicrf.util.arrays import Array
 
@@ -28,6 +28,8 @@ def _functions_for(b: Any) -> tuple[Any, Any]:
         return matmul.multiply, matmul.allocate_product
     if b.instance_class is matmul.Int16Matrix:
         return matmul.multiply_int16, matmul.allocate_int16_product
+    if b.instance_class is bfloat16.Bfloat16Matrix:
+        return bfloat16.multiply, bfloat16.allocate_product
     return integers.multiply, integers.allocate_product
 
 

@@ -34,8 +34,8 @@ class Semiring(NamedTuple):
     """What "plus" and "times" mean in a matrix product. Each is a function that emits LLVM instructions."""
 
     zero: float
-    plus: Callable[[ir.IRBuilder, ir.Value, ir.Value], ir.Value]
-    times: Callable[[ir.IRBuilder, ir.Value, ir.Value], ir.Value]
+    plus: Callable[[ir.IRBuilder, ir.Value, Any], ir.Value]  # adds what `times` gave to a total
+    times: Callable[[ir.IRBuilder, ir.Value, ir.Value], Any]
 
 
 SUM_PRODUCT = Semiring(
