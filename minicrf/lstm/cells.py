@@ -112,13 +112,6 @@ def _cell_backward(
 
 
 @kernel
-def add_rows(totals: Array, indices: Indices, rows: Array) -> None:
-    """totals[indices] += rows, where an index may come more than once."""
-    for m in range(len(indices)):
-        _add(totals[indices[m]], rows[m])
-
-
-@kernel
 def copy_states(out: Array, direction: int, steps: Indices, h: Array, results: Indices) -> None:
     """out[steps, direction] = h[results], in one pass."""
     for m in range(len(steps)):

@@ -14,6 +14,7 @@ from autograd.extend import defvjp, primitive
 from autograd.tracer import isbox
 
 from minicrf.backends.cpu import threads
+from minicrf.backends.cpu.arrays import add_rows
 from minicrf.backends.cpu.matmul import matmul, pack
 from minicrf.backends.gradients import backward_of
 from minicrf.lstm import Weights, cells
@@ -173,7 +174,7 @@ def _recur_backward(
         d_h, d_c = np.zeros((2, *h.shape), h.dtype)
         d_projected = np.zeros_like(projected[direction])
         d_recurrent = np.empty((parents, gates.shape[1]), h.dtype)
-        cells.add_rows(d_h, tree.results, d_out[tree.steps, direction])
+        add_rows(d_h, tree.results, d_out[tree.steps, direction])
         cells.backward(*tree[:5], panels, c, gates, d_h, d_c, d_projected, d_recurrent)
         factors = h[:parents].T, d_recurrent  # d_U is their product, computed once after the time loop
         return [d_projected, factors if has_spare_cores else products.matmul(*factors)]
