@@ -1,15 +1,23 @@
-"""The figures for reply links: `python -m benchmarks.links scores`, or `threshold`."""
+"""The figures for reply links: `python -m benchmarks.links scores`, `threshold` or `cost`."""
 
 import logging
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import median
 from typing import Any
 from unittest.mock import patch
 
 import click
 
 import minicrf
-from benchmarks.output import head, row
+from benchmarks.output import duration, head, row
+from benchmarks.scale import fill
 from minicrf.app.evaluation import linking
-from minicrf.app.tagging.components import links
+from minicrf.app.tagging.components import Component, Kinds, Links, links
+from minicrf.corpora import swda
 from minicrf.rebuild.written_talk import with_acts, written
 from minicrf.storage import built_in
 
@@ -69,6 +77,32 @@ def threshold() -> None:
                 own = linking.link_scores(name, truth, tagger)["links"]["questions"]
             click.echo(row(name, str(value), *cells(own["links"])))
         click.echo(row(name, "The rule", *cells(own["rule"])))
+
+
+@main.command()
+def cost() -> None:
+    """The time that the kinds and links add to `bundled`, on SwDA's validation split."""
+    talk = swda.load(None, ["valid"])["valid"]
+    left_out = {"acts alone": [Kinds, Links], "with kinds": [Links], "with kinds and links": []}
+
+    def seconds(work: Callable[[minicrf.Tagger], object], without: list[type[Component]]) -> float:
+        with ExitStack() as stack:
+            for kind in without:
+                stack.enter_context(patch.object(kind, "deserialize", return_value=None))
+            tagger, began = minicrf.load(), time.perf_counter()
+            work(tagger)
+            return time.perf_counter() - began
+
+    click.echo(head("the median of 7 rounds", *left_out))
+    with tempfile.TemporaryDirectory() as name:
+        fill(folder := Path(name, "talk"), talk, sum(map(len, talk)))
+        jobs = {
+            "`tag_many`": lambda tagger: list(tagger.tag_many(talk)),
+            "`report`, to a page": lambda _: minicrf.report(folder, Path(name, "report.html")),
+        }
+        for title, work in jobs.items():
+            rounds = [[seconds(work, without) for without in left_out.values()] for _ in range(7)]
+            click.echo(row(title, *(duration(median(own)) for own in zip(*rounds, strict=True))))
 
 
 if __name__ == "__main__":

@@ -116,7 +116,6 @@ def train(
     )
     if recipe is None and trainer.recipe == "paper" and trainer.has_transformer:
         trainer = replace(trainer, recipe="best")  # the paper has no recipe for a Transformer
-    tagging_on = trainer.backend
     if trainer.backend is backends.named("cpu") and (precision != "auto" or trainer.recipe != "paper"):
         trainer = replace(trainer, backend=backends.for_training(precision))
     if corpus:
@@ -145,7 +144,8 @@ def train(
         choices = plan.Choices(folds=folds, method=method, codebook=codes, roles=roles, splitter=splitter)
         conversations = _gather(trainer, items, options, paths_among(codebook), codes)[:limit]
         pipeline = own_labels.train(trainer, conversations, choices)
-    return Tagger([pipeline], "a new model" if output is None else str(output), tagging_on)
+    name = "a new model" if output is None else str(output)
+    return Tagger([pipeline], name, backends.for_scoring(trainer.backend))
 
 
 def _gather(

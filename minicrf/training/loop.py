@@ -51,7 +51,7 @@ def fit(
                     progress.seconds = time.perf_counter() - began
                     on_step(loss)
                 model = replace(state.model, parameters=state.average or state.model.parameters)
-                model, predicted = validated(model, valid, backend, settings.calibrate)
+                model, predicted = validated(model, valid, backends.for_scoring(backend), settings.calibrate)
         except NotANumberError as error:
             raise MinicrfError(
                 f"The loss stopped being a number in epoch {len(state.history) + 1}. The best model so far, "

@@ -6,8 +6,10 @@ from autograd import grad
 from autograd.misc import flatten
 from numpy.testing import assert_allclose, assert_array_equal
 
-from minicrf import backends
+import minicrf
+from minicrf import Utterance, backends
 from minicrf.backends.cpu import bfloat16
+from minicrf.training import loop
 
 needs_bfloat16 = pytest.mark.skipif(not bfloat16.IS_POSSIBLE, reason="this processor has no AVX-512 BF16")
 
@@ -64,3 +66,18 @@ def test_the_gradient_of_both_lstms_is_near_the_reference():
 def test_it_is_chosen_unasked_only_where_it_pays(is_fast, expected, monkeypatch):
     monkeypatch.setattr(bfloat16, "IS_FAST", is_fast)
     assert backends.for_training("auto") is backends.named(expected)
+
+
+@needs_bfloat16
+def test_only_the_steps_are_in_bfloat16(monkeypatch):
+    used = {}
+    for name in "steps", "validated":
+
+        def spy(*arguments, name=name, original=getattr(loop, name)):  # noqa: B008
+            used[name] = arguments[2].name
+            return original(*arguments)
+
+        monkeypatch.setattr(loop, name, spy)
+    talk = [[Utterance("A", "Is it?", label="q"), Utterance("B", "It is.", label="a")] * 6] * 4
+    minicrf.train(talk, recipe="paper", max_epochs=1, precision="bfloat16")
+    assert used == {"steps": "bfloat16", "validated": "cpu"}

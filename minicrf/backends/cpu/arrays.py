@@ -8,8 +8,8 @@ from minicrf.backends.host import *  # noqa: F403
 from minicrf.util.arrays import Array, Indices, bounds_of
 
 
-@primitive
-def take(x: Array, rows: Indices) -> Array:  # type: ignore[no-redef]
+@primitive  # type: ignore[no-redef]
+def take(x: Array, rows: Indices) -> Array:
     """The rows of x at these indices."""
     return x[rows]
 
