@@ -88,7 +88,7 @@ def cost() -> None:
     def seconds(work: Callable[[minicrf.Tagger], object], without: list[type[Component]]) -> float:
         with ExitStack() as stack:
             for kind in without:
-                stack.enter_context(patch.object(kind, "deserialize", return_value=None))
+                stack.enter_context(patch.object(kind, "load", return_value=None))
             tagger, began = minicrf.load(), time.perf_counter()
             work(tagger)
             return time.perf_counter() - began

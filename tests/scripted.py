@@ -26,7 +26,7 @@ class Scripted(Tagger):
         super().__init__([model], "scripted")
         self.scheme, self.labels, self.has_kinds, self.has_links = SWDA, SWDA.labels, True, True
 
-    def tag_many(self, conversations, *, keep_labels=False):
+    def tag_many(self, conversations, *, keep_labels=False, probabilities=True):
         for tagged in super().tag_many(conversations):
             texts = [each.text for each in tagged]
             yield [_as_scripted(each, texts) for each in tagged]

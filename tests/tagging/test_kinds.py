@@ -106,6 +106,13 @@ def test_a_yes_loses_to_a_likelier_no_though_both_reach_their_thresholds(toy_mod
     assert component.emissions(seen).tolist() == [[-2, 0]]
 
 
+def test_leaving_out_the_probabilities_changes_nothing_else(toy_model):
+    tagger = Tagger([always(toy_model, no=0.9)], "toy")
+    (whole,), (brief,) = (tagger.tag_many([TALK], probabilities=wanted) for wanted in (True, False))
+    assert [each.kind_probabilities["no"] for each in whole] == pytest.approx([0.9] * len(TALK))
+    assert brief == [replace(each, kind_probabilities=None) for each in whole]
+
+
 def test_a_label_that_is_kept_has_its_kind(toy_model):
     tagger = Tagger([always(toy_model, no=0.999, yes=1e-6)], "toy")
     (tagged,) = tagger.tag([Utterance("A", "I like tea.", label="ny")], keep_labels=True)

@@ -1,7 +1,6 @@
 """From the kinds' and the links' probabilities to their fields of `Tagged`. An ensemble takes their mean."""
 
 from collections.abc import Sequence
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -29,14 +28,20 @@ def columns(pipelines: Sequence[Pipeline], seen: Sequence[Activations], acts: In
     for t in given:
         names[t] = corrected_kinds(names[t], frozenset([labels[acts[t]]]))
         present[t] = [kind in names[t] for kind in KINDS]
-    by_name: list[dict[str, float]] = list(map(dict, map(zip, repeat(tuple(KINDS)), p.tolist())))
     asked = np.flatnonzero(present[:, links.CALLING].any(axis=1))
-    return {"kinds": names, "kind_probabilities": by_name, **_links(pipelines, seen, asked)}
+    return {"kinds": names, **_links(pipelines, seen, asked)}
 
 
 def probabilities(seen: Sequence[Activations]) -> Array:
     """Each kind's probability, (T, 9)."""
     return np.mean([each.kinds for each in seen if each.kinds is not None], axis=0)
+
+
+def by_name(seen: Sequence[Activations]) -> list[dict[str, float]]:
+    """`probabilities`, as a dict for each utterance."""
+    p = probabilities(seen)
+    values = iter(p.ravel().tolist())  # a list for each row would keep the garbage collector busy
+    return [dict(zip(KINDS, values, strict=False)) for _ in range(len(p))]
 
 
 def _links(pipelines: Sequence[Pipeline], seen: Sequence[Activations], asked: Indices) -> Columns:

@@ -102,16 +102,20 @@ class Tagger:
         return next(self.tag_many([conversation], keep_labels=keep_labels, **options))
 
     def tag_many(
-        self, conversations: Iterable[Speech], *, keep_labels: bool = False
+        self, conversations: Iterable[Speech], *, keep_labels: bool = False, probabilities: bool = True
     ) -> Iterator[list[Tagged]]:
-        """`tag` for each conversation, lazily. It is faster, since it steps many of them together."""
+        """`tag` for each conversation, lazily. It is faster, since it steps many of them together.
+
+        Without `probabilities`, results have no `kind_probabilities`, which are most of their memory.
+        """
         encoded = (self._encode(conversation, keep_labels) for conversation in conversations)
         for group in decoding.in_groups(encoded, _Encoded.size):
             short = [one for one in group if 0 < len(one.spoken) <= LONG]
-            together = iter(self._predict(short) if short else [])
+            together = iter(self._predict(short, probabilities) if short else [])
             for one in group:
+                is_long = len(one.spoken) > LONG
                 tagged = (
-                    self._in_windows(one) if len(one.spoken) > LONG else islice(together, len(one.spoken))
+                    self._in_windows(one, probabilities) if is_long else islice(together, len(one.spoken))
                 )
                 yield _with_silences(one, list(tagged))
 
@@ -160,9 +164,11 @@ class Tagger:
     def _tag_latest(self, id: str | None, window: list[EncodedUtterance]) -> Tagged:
         one = self._encode([each.utterance for each in window], False)
         embeddings = list(map(np.concatenate, zip(*(each.embeddings for each in window), strict=True)))
-        return self._predict([one._replace(id=id)], embeddings)[-1]
+        return self._predict([one._replace(id=id)], True, embeddings)[-1]
 
-    def _predict(self, group: list[_Encoded], live: Sequence[Array] = ()) -> list[Tagged]:
+    def _predict(
+        self, group: list[_Encoded], probabilities: bool, live: Sequence[Array] = ()
+    ) -> list[Tagged]:
         """A result for each spoken utterance. `live` has each model's embeddings, for a stream."""
         conversations = [one.spoken for one in group]
         batches = [Batch.join(parts) for parts in zip(*(one.batches for one in group), strict=True)]
@@ -174,14 +180,17 @@ class Tagger:
             seen = [pipeline.activations(conversations, batch, backend, u) for pipeline, batch, u in inputs]
             emissions = sum(map(Pipeline.emissions, self._placed, seen)) / len(seen)
             transitions = decoding.transitions_of([pipeline.model for pipeline in self._placed], backend)
-            return self._results(group, *self._decode(emissions, transitions, seen))
+            path, runners_up, columns = self._decode(emissions, transitions, seen)
+        if probabilities and self.has_kinds:
+            columns["kind_probabilities"] = kinds_and_links.by_name(seen)
+        return self._results(group, path, runners_up, columns)
 
-    def _in_windows(self, one: _Encoded) -> Iterator[Tagged]:
+    def _in_windows(self, one: _Encoded, probabilities: bool) -> Iterator[Tagged]:
         """`_predict` for a very long conversation."""
         for first in range(0, len(one.spoken), WINDOW):
             start, stop = max(first - CONTEXT, 0), first + WINDOW + CONTEXT
             spoken, batches = one.spoken[start:stop], [batch.span(start, stop) for batch in one.batches]
-            window = self._predict([_Encoded(one.id, spoken, spoken, batches)])
+            window = self._predict([_Encoded(one.id, spoken, spoken, batches)], probabilities)
             for each in window[first - start : first - start + WINDOW]:
                 yield each if each.answer is None else replace(each, answer=start + each.answer)
 

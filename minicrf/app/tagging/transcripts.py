@@ -68,7 +68,7 @@ def _batches(transcripts: Iterable[Transcript]) -> Iterator[list[Transcript]]:
 
 def _tag(batch: list[Transcript], tagger: Tagger, keep_labels: bool, bar: tqdm) -> list[Result]:
     conversations = (each for transcript in batch for each in transcript.conversations)
-    stream = tagger.tag_many(conversations, keep_labels=keep_labels)
+    stream = tagger.tag_many(conversations, keep_labels=keep_labels, probabilities=False)
     results = [Result(transcript, [], tagger.has_kinds, tagger.has_links) for transcript in batch]
     for transcript, tagged, *_ in results:
         for conversation in islice(stream, len(transcript.conversations)):

@@ -104,8 +104,8 @@ class Kinds(Component):
         for own, opposite in (_YES, _NO), (_NO, _YES):
             is_reversed = p[:, opposite] > np.maximum(p[:, own], self.thresholds[opposite])
             if_absent[:, own] += REVERSAL * is_reversed
-        has_no_kind = 1 - of_kind.sum(axis=1, dtype=np.float32)  # (K,)
-        c = if_absent @ of_kind.T + if_present.max(axis=1, keepdims=True) * has_no_kind  # (T, K)
+        own_kind = np.where(of_kind.any(axis=1), of_kind.argmax(axis=1), len(KINDS))  # (K,)
+        c = np.column_stack([if_absent, if_present.max(axis=1)])[:, own_kind]  # (T, K)
         return -np.where(np.array(seen.labels) == "fc", OF_FC * c, PENALTY * c**2)
 
     def describe(self) -> dict[str, str]:
