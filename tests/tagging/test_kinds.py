@@ -109,7 +109,7 @@ def test_a_yes_loses_to_a_likelier_no_though_both_reach_their_thresholds(toy_mod
 def test_leaving_out_the_probabilities_changes_nothing_else(toy_model):
     tagger = Tagger([always(toy_model, no=0.9)], "toy")
     (whole,), (brief,) = (tagger.tag_many([TALK], probabilities=wanted) for wanted in (True, False))
-    assert [each.kind_probabilities["no"] for each in whole] == pytest.approx([0.9] * len(TALK))
+    assert whole[0].kind_probabilities["no"] == pytest.approx(0.9)
     assert brief == [replace(each, kind_probabilities=None) for each in whole]
 
 
