@@ -117,7 +117,7 @@ def train(
     if recipe is None and trainer.recipe == "paper" and trainer.has_transformer:
         trainer = replace(trainer, recipe="best")  # the paper has no recipe for a Transformer
     if trainer.backend is backends.named("cpu") and (precision != "auto" or trainer.recipe != "paper"):
-        trainer = replace(trainer, backend=backends.for_training(precision))
+        trainer = replace(trainer, steps_backend=backends.for_training(precision))
     if corpus:
         for_files = {
             "folds": folds,
@@ -144,8 +144,7 @@ def train(
         choices = plan.Choices(folds=folds, method=method, codebook=codes, roles=roles, splitter=splitter)
         conversations = _gather(trainer, items, options, paths_among(codebook), codes)[:limit]
         pipeline = own_labels.train(trainer, conversations, choices)
-    name = "a new model" if output is None else str(output)
-    return Tagger([pipeline], name, backends.for_scoring(trainer.backend))
+    return Tagger([pipeline], "a new model" if output is None else str(output), trainer.backend)
 
 
 def _gather(

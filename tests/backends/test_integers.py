@@ -16,7 +16,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import minicrf
 from minicrf import MinicrfError, backends
-from minicrf.backends.cpu import integer_tile, integers, matmul, rows
+from minicrf.backends.cpu import integer_tile, integers, rows, tile
 from minicrf.backends.cpu.activations import exp
 from minicrf.backends.cpu.jit import kernel
 from minicrf.backends.cpu.target import has, uses_sdot
@@ -213,7 +213,7 @@ def test_which_arm_processors_have_sdot(triple, name, expected):
 @pytest.mark.skipif(not integer_tile.HAS_SDOT, reason="needs an ARM processor with sdot, or an emulated one")
 def test_on_arm_a_tiles_loop_keeps_its_totals_in_registers():
     """Six rows of four registers take 24 multiplications a step, and no other vector arithmetic."""
-    integer, real = integers._six_rows, matmul._six_rows
+    integer, real = integers._six_rows, tile.tile(6)
     x, W = draw(6, 16), integers.pack(draw(16, 16))
     for instruction, function, arguments in [
         ("sdot", lambda x, a, W: integer(x, a, x, W[0], W[1], 0, 0), (x, x.astype(np.int8), W)),

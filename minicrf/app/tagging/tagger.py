@@ -181,7 +181,7 @@ class Tagger:
             emissions = sum(map(Pipeline.emissions, self._placed, seen)) / len(seen)
             transitions = decoding.transitions_of([pipeline.model for pipeline in self._placed], backend)
             path, runners_up, columns = self._decode(emissions, transitions, seen)
-        if probabilities and self.has_kinds:
+        if probabilities and "kinds" in columns:
             columns["kind_probabilities"] = kinds_and_links.by_name(seen)
         return self._results(group, path, runners_up, columns)
 

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from minicrf import backends
 from minicrf.app.tagging.pipeline import Pipeline
 from minicrf.app.training.trainer import Trainer
 from minicrf.corpora import module_of
@@ -29,7 +28,7 @@ def train_on_corpus(trainer: Trainer, name: str, archive: Path | None, limit: in
     pipeline = _fit(trainer, data)
     model = pipeline.model
     test = loop.encode(splits["test"], model)
-    model.training["test_accuracy"] = loop.accuracy(model, test, backends.for_scoring(trainer.backend))
+    model.training["test_accuracy"] = loop.accuracy(model, test, trainer.backend)
     return pipeline
 
 

@@ -46,6 +46,7 @@ class Trainer:
     resume: bool = False
     force: bool = False
     backend: Backend = field(default_factory=backends.choose)
+    steps_backend: Backend | None = None  # if the gradient steps are in fewer bits than all else
     verbose: bool = False
 
     @cached_property
@@ -223,7 +224,7 @@ class Trainer:
                 if self.verbose:
                     log.info("Step %d: loss %.4f", state.adam.steps, loss)
 
-            for epoch in loop.fit(state, data, self.backend, on_step):
+            for epoch in loop.fit(state, data, self.steps_backend or self.backend, on_step):
                 if title:
                     bar.total = bar.n + steps * state.epochs_left
                     continue
