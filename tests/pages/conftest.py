@@ -49,9 +49,17 @@ class Page:
         ActionChains(self.driver).send_keys(*(getattr(Keys, key, key) for key in keys)).perform()
 
     def top(self, element):
-        """Its distance from the top of the screen, once that has been drawn twice."""
-        script = """const [element, done] = arguments, frame = requestAnimationFrame;
-            frame(() => frame(() => done(element.getBoundingClientRect().top)))"""
+        """Its distance from the top of the screen, once it has stood still for ten frames.
+
+        After a jump, a browser takes up to three frames to lay out the rows whose height it had guessed.
+        """
+        script = """const [element, done] = arguments;
+            const look = (last, still) => {
+              const { top } = element.getBoundingClientRect();
+              if (top === last && still === 10) done(top);
+              else requestAnimationFrame(() => look(top, top === last ? still + 1 : 1));
+            };
+            look()"""
         return self.driver.execute_async_script(script, element)
 
     def wait_for(self, condition):
