@@ -109,11 +109,6 @@ def for_training(precision: str) -> Backend:
     return named("cpu" if precision == "float32" else precision)
 
 
-def for_scoring(backend: Backend) -> Backend:
-    """The back end that scores what `backend` trains. It is in float32, so `evaluate` gives the same."""
-    return named("cpu") if backend.name in TRAINING_PRECISIONS else backend
-
-
 @cache
 def _check(gpu: str) -> None:
     log.info("Checking %s against the CPU. The first time, this compiles its kernels.", gpu)

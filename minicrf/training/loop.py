@@ -34,8 +34,13 @@ def fit(
     backend: Backend | str = "cpu",
     on_step: Callable[[float], None] = lambda loss: None,
     objective: Callable[..., Array] | None = None,
+    *,
+    steps_backend: Backend | None = None,
 ) -> Iterator[Epoch]:
-    """Train to the end, changing `state` in place. It may be saved after any step or epoch."""
+    """Train to the end, changing `state` in place. It may be saved after any step or epoch.
+
+    With `steps_backend`, the gradient steps may be in fewer bits than the validation.
+    """
     settings, backend = state.settings, backends.named(backend)
     conversations = pieces(data.train, settings.piece)
     train, valid = encode(conversations, state.model), encode(data.valid, state.model)
@@ -47,11 +52,11 @@ def fit(
             train = encode([augment(c, settings.roughening, rng) for c in conversations], state.model)
         try:
             with backend.arrays.if_memory_runs_out('Use a smaller `batch_size`, or `device="cpu"`.'):
-                for loss in steps(state, train, backend, objective):
+                for loss in steps(state, train, steps_backend or backend, objective):
                     progress.seconds = time.perf_counter() - began
                     on_step(loss)
                 model = replace(state.model, parameters=state.average or state.model.parameters)
-                model, predicted = validated(model, valid, backends.for_scoring(backend), settings.calibrate)
+                model, predicted = validated(model, valid, backend, settings.calibrate)
         except NotANumberError as error:
             raise MinicrfError(
                 f"The loss stopped being a number in epoch {len(state.history) + 1}. The best model so far, "

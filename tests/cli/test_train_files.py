@@ -65,7 +65,7 @@ def fits(monkeypatch):
     """The state and the data of each run of the loop."""
     seen, fit = [], loop.fit
     monkeypatch.setattr(
-        loop, "fit", lambda state, data, *rest: seen.append((state, data)) or fit(state, data, *rest)
+        loop, "fit", lambda *arguments, **options: seen.append(arguments[:2]) or fit(*arguments, **options)
     )
     return seen
 

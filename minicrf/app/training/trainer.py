@@ -224,7 +224,7 @@ class Trainer:
                 if self.verbose:
                     log.info("Step %d: loss %.4f", state.adam.steps, loss)
 
-            for epoch in loop.fit(state, data, self.steps_backend or self.backend, on_step):
+            for epoch in loop.fit(state, data, self.backend, on_step, steps_backend=self.steps_backend):
                 if title:
                     bar.total = bar.n + steps * state.epochs_left
                     continue
