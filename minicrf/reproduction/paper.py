@@ -31,3 +31,8 @@ RECALL_GAINS = {"sv": 5.9, "aa": 4.1, "b": 1.6, "sd": -2.0, "t1": 20.0}
 TRAINING_CONVERSATIONS = 1003
 CONVERSATIONS = 1134  # with 112 for validation and 19 for test
 FIGURE_4_LABELS = charts.FIGURE_4_LABELS
+
+
+def lead(first: str, second: str) -> float:
+    """One row of Table 2 minus another, in points."""
+    return TABLE_2[first][1] - TABLE_2[second][1]

@@ -127,11 +127,14 @@ def test_only_a_claim_with_ten_folds_has_an_interval_and_a_verdict(runs, tmp_pat
         "| a beats b | 10 | +26.25 [+24.84, +27.66] | **holds** | -10.00 [-10.00, -10.00] | **fails** |"
         in page
     )
-    assert "| a beats c | 9 | +51.11 | no verdict yet | +55.00 | no verdict yet |" in page
+    assert "| a beats c | 9 | +51.11 | no verdict yet | +55.00 | no verdict yet | +0.90 |" in page
     assert "| a beats c2 | 0 | not run | no verdict yet |" in page
+    assert "| Fold | a | b | c | ensemble |" in page and "| 9 | 77.50 | 50.00 |  | 77.50 |" in page
     summary = page.partition(report.SUMMARY_END)[0]
-    assert "29 of the cross-validation's 50 runs" in summary and "a beats c" not in summary
-    assert "ensemble beats a: **equivalent** by Viterbi, and **holds** by marginals" in summary
+    assert "29 of the cross-validation's 50 runs" in summary and "softmax" not in summary
+    assert (
+        "| The ensemble of a and b beats the speaker-change CRF (a) | **equivalent** | **holds** |" in summary
+    )
     assert "(cross-validation.png)" in page and "trial" not in page and "stale" not in page
 
 
