@@ -165,6 +165,73 @@ def test_not_minding_accepts_and_a_second_quote_is_no_moment():
     assert rows == [(True, "accepted", "Ben"), (False, "accepted", None)]
 
 
+def test_an_unsure_link_gives_nobody_a_task():
+    talk = """
+    Ana | First, the migration.         | request | 2 0.3
+    Ana | Ben, please check the schema. | request | 1
+    Ben | Sure, after lunch.            | yes
+    Ana | Cy, book the lab.             | request | 1 0.4
+    Cy  | Okay.
+    """
+    assert columns(minicrf.report(table(talk)), "actions", "utterance", "status", "owner", "reply") == [
+        (2, "accepted", "Ben", "Sure, after lunch."),
+        (4, "accepted", "Cy", "Okay."),  # a prompt yes bears the link out
+        (1, "unsure", None, "Sure, after lunch."),
+    ]
+
+
+def test_giving_way_to_a_refusal_does_not_accept_one_s_own_suggestion():
+    suggestion = """
+    Ana | Should we move the retro? | question request | 1
+    Ben | I'd rather not.           | no
+    Ana | Fine, we'll keep it.      | offer yes
+    """
+    request = suggestion.replace("Should we", "Could you").replace("we'll keep", "I'll do")
+    rows = columns(minicrf.report(table(suggestion, request)), "actions", "text", "status", "owner")
+    assert ("Should we move the retro?", "declined", None) in rows
+    assert ("Could you move the retro?", "accepted", "Ana") in rows
+
+
+@pytest.mark.parametrize(
+    ("turn", "status"),
+    [
+        ("Not today. | no\nBen | Actually, wait, yes I can. | yes", "accepted"),
+        ("Sure. | yes\nBen | Oh, wait, I can't, I'm in Leeds. | no", "declined"),
+        ("Sure. | yes\nBen | Actually the old notes were no good. | no", "accepted"),
+    ],
+)
+def test_a_change_of_mind_counts(turn, status):
+    report = minicrf.report(table(f"Ana | Please write the notes. | request | 1\nBen | {turn}"))
+    assert report["actions"]["status"] == [status]
+
+
+def test_what_will_happen_to_a_customer_is_not_their_task():
+    talk = """
+    Agent | You should receive the parcel by Friday. | request | 1
+    Ben   | Okay.                                    | yes
+    Agent | You should return the old one by Monday. | request | 1
+    Ben   | Okay.                                    | yes
+    """
+    rows = columns(minicrf.report(table(talk)), "actions", "utterance", "owner")
+    assert rows == [(3, "Ben"), (1, None)]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "kind", "said"),
+    [
+        ("Would you like a refund or a voucher?", "voucher pls", "yes", None),
+        ("Would you like a refund or a voucher?", "Neither, thanks.", "no", "no"),
+        ("Can you confirm your postcode?", "SW1 4AB", "yes", None),
+        ("Can you confirm your postcode?", "Sure, SW1 4AB.", "yes", "yes"),
+        ("Is it ready or not?", "It went out today.", "yes", "yes"),
+        ("Have you asked about a mortgage?", "I'm paying in cash.", "no", "no"),
+    ],
+)
+def test_a_choice_or_a_detail_is_neither_yes_nor_no(question, answer, kind, said):
+    report = minicrf.report(table(f"Ana | {question} | question | 1\nBen | {answer} | {kind}"))
+    assert report["questions"]["yes_or_no"] == [said]
+
+
 def test_an_interview_s_questions_and_asides_are_no_action_items():
     talk = table("""
     Ana | Can you usually find a seat? | question request | 1

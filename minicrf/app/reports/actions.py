@@ -24,7 +24,7 @@ STATUSES = {  # in the order of the table
     "accepted": "Someone said yes to it",
     "promised": "The speaker undertook it, unasked",
     "no reply": "Nobody replied",
-    "unsure": "The model cannot tell whether anyone replied",
+    "unsure": "The model cannot tell who replied, if anyone did",
     "open": "The reply was neither a yes nor a no",
     "declined": "Someone said no to it",
     "agreed": "A suggestion got a yes, but nobody took it on",
@@ -51,7 +51,7 @@ class Action:
 
     @property
     def last(self) -> int:
-        return max(self.said + self.reply)
+        return max(self.said if self.status == "unsure" else self.said + self.reply)
 
     @property
     def is_item(self) -> bool:
@@ -154,9 +154,14 @@ class _Reading:
         return None if answers_another else recent[0]
 
     def may_take_on(self, action: Action, offer: int) -> bool:
-        """Whether the action is its speaker's own, or a request that is still anyone's."""
+        """Whether the action is its speaker's own, or a request that is still anyone's.
+
+        Whoever answers the refusal of their own suggestion, as in "Fine, we'll keep it", gives it up.
+        """
         if action.owner is None and action.is_request:
-            return True
+            is_own = self.speaker[action.at] == self.speaker[offer]
+            is_suggestion = wording.is_suggestion(self.talk.text[action.at])
+            return not (is_own and is_suggestion and action.status == "declined")
         return bool(self.speaker[action.at if action.owner is None else action.owner] == self.speaker[offer])
 
     def request(self, action: Action, at: int) -> None:
@@ -193,12 +198,21 @@ class _Reading:
                 action.status = "open" if reply == DELETED else "unsure" if is_unsure else "no reply"
                 action.confidence = confidence if reply == NO_REPLY else math.nan
             return False
+        if is_unsure and (reply > at + 1 or self.verdict(at, reply, True) is None):
+            if (
+                not action.reply
+            ):  # the likeliest reply is quoted, but only a prompt yes or no settles anything
+                action.status, action.reply, action.confidence = "unsure", [reply], confidence
+            return False
         if wording.adds_another(self.talk.text[reply]) and not self.talk.opens_turn[reply]:
             reply = reply - 1 if reply - 1 > at else reply  # "I'll also ..." follows the real reply
         turn = [reply]  # and the next two utterances, if the same speaker goes on
         while len(turn) < 3 and self.is_together(at, turn[-1] + 1) and not self.talk.opens_turn[turn[-1] + 1]:
             turn.append(turn[-1] + 1)
-        verdicts = ((each, self.verdict(at, each, each == reply)) for each in turn)
+        retractions = [each for each in turn[1:] if wording.is_retraction(self.talk.text[each])]
+        verdicts = (
+            (each, self.verdict(at, each, each in (reply, *retractions))) for each in (*retractions, *turn)
+        )
         first, is_accepted = next(((each, own) for each, own in verdicts if own is not None), (reply, None))
         action.reply, action.confidence = [first], confidence
         action.status = {True: "accepted", False: "declined", None: "open"}[is_accepted]
@@ -215,7 +229,7 @@ class _Reading:
         return bool(is_accepted)
 
     def verdict(self, at: int, reply: int, is_linked: bool) -> bool | None:
-        """Whether `reply` accepts or declines. After the linked utterance, only a bare one counts."""
+        """Whether `reply` accepts or declines. Unless it is linked to `at`, only a bare one counts."""
         kinds, text = self.kinds(reply), self.talk.text[reply]
         if not (is_linked or self.refers_back(reply)):
             return None

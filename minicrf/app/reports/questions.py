@@ -52,11 +52,18 @@ def answerers(talk: Talk, questions: Questions) -> Factor:
 
 
 def _yes_or_no(talk: Talk, questions: Questions) -> Array:
-    """Whether each answer is a "yes" or a "no", or None. "Yeah, on Monday" is neither after "When?"."""
+    """Whether each answer is a "yes" or a "no", or None. "Yeah, on Monday" is neither after "When?".
+
+    Nor is "Tea, please" after "Tea or coffee?", although it accepts an offer.
+    """
     asked, answered = questions.asked, np.maximum(questions.answered, 0)
     is_open = talk.act.where(_NOT_FOR_YES_OR_NO.__contains__) & talk.is_built_in
     is_yes, is_no = talk.is_kind("yes")[answered], talk.is_kind("no")[answered]
     is_either = (questions.answered >= 0) & ~is_open[asked] & (is_yes != is_no)
+    is_either[is_either] = [
+        not wording.supplies_what_was_asked(talk.text[question], talk.text[answer])
+        for question, answer in zip(asked[is_either], answered[is_either], strict=True)
+    ]
     return np.where(is_either, np.where(is_yes, "yes", "no").astype(object), np.array(None))
 
 

@@ -44,17 +44,29 @@ _IN_PASSING = _any(
 )
 _FOR_LATER = _any(r"get back to|follow up|(?:call|ring) you back")
 
-# A proposal to the group, advice, or a request for leave. Whoever says yes takes nothing on.
+# A proposal to the group, advice, a forecast, or a request for leave. Whoever says yes takes nothing on.
 _SUGGESTION = _any(
     r"let's|(?:why don't|shall|should|could|can) we|(?:how|what) about|what if|you (?:could|might)",
     r"we(?: \w+ly| also| all| still| just)?(?: (?:should|could|can|need|must|might|ought|have to)|'d better)",
     r"some(?:one|body) (?:should|ought|needs|has to|must)|(?:can|could|may) i(?! (?:get|have|ask))",
+    r"you (?:should|ought to)(?: \w+ly| now| then| soon)? (?:see|receive|hear|notice|be able|get an? e?mail)",
 )
 _ADDRESSED = _any(r"(?:can|could|would|will) (?:you|u)|please|pls")
 _TENTATIVE = _any(
     r"(?:i|we) (?:could|might)|shall i|should i|(?:like|want) (?:me|us) to|if (?:you|that|it|needed)"
 )
+_RETRACTION = _any(
+    r"^\W*(?:(?:oh|ah|hm+)\W+)?(?:actually|wait|on second thoughts?)(?:\W+(?:actually|wait|sorry))*"
+    r"\W+(?:yes|yeah|sure|ok|okay|no|nope|i (?:can|can't|cannot|will|won't))"
+)
 _ANOTHER = _any(r"also|too|as well|separately|meanwhile|^\W*and")
+
+# "Tea or coffee?" offers a choice, but "Is it ready or not?" and "Any tea or anything?" do not.
+_CHOICE = _any(r"or(?! (?:not|no|so|what|something|anything|whatever|more|less|two)\b)(?= \w)")
+_YES_OR_NO = _any(
+    r"y(?:es+|ea|eah|ep|up|a)|sure|ok(?:ay)?|of course|certainly|absolutely|uh-?huh",
+    r"no+|nope|nah|not|neither|never|sorry|(?:ca|do|wo)n't|cannot",
+)
 
 _DO_YOU_MIND = _any(r"(?:you|u|anyone|anybody) mind|^\W*mind if")
 _NOT_AT_ALL = _any(r"^\W*(?:not (?:at all|a bit|in the (?:least|slightest))|of course not|course not)")
@@ -165,6 +177,21 @@ def is_tentative(text: str) -> bool:
 def does_not_mind(request: str, reply: str) -> bool:
     """Whether a no in form is a yes in effect: "Would you mind ringing them?" "Not at all." """
     return bool(_DO_YOU_MIND.search(request[:_LONGEST]) and _NOT_AT_ALL.search(reply[:_LONGEST]))
+
+
+def supplies_what_was_asked(question: str, answer: str) -> bool:
+    """Whether the question asks for a choice or for details, and the answer has no word of yes or no.
+
+    >>> supplies_what_was_asked("Would you like a refund or a voucher?", "A voucher, please.")
+    True
+    """
+    asks_for_more = _CHOICE.search(question[:_LONGEST]) or is_in_passing(question)
+    return bool(asks_for_more) and not _YES_OR_NO.search(answer[:_LONGEST])
+
+
+def is_retraction(text: str) -> bool:
+    """Whether it takes back the speaker's own yes or no, like "Actually, wait, yes I can"."""
+    return bool(_RETRACTION.search(text[:_LONGEST]))
 
 
 def adds_another(text: str) -> bool:
