@@ -8,6 +8,7 @@ import numpy as np
 from minicrf.evaluation import intervals
 from minicrf.evaluation.intervals import Estimate
 from minicrf.reproduction.paper import FIGURE_4_LABELS, RECALL_GAINS, TABLE_2
+from minicrf.reproduction.paper import lead as paper_lead
 from minicrf.reproduction.rows import Row, Rows, mean_difference, recall_difference, shared_seeds
 from minicrf.util.arrays import Array
 
@@ -114,7 +115,7 @@ def _compare(rows: Rows, claims: list[Claim]) -> Iterator[Comparison]:
             continue
         compared.add((first, second))
         firsts, seconds = ([rows[name] for name in side.split(", ")] for side in (first, second))
-        test, in_paper = mean_difference(firsts, seconds), _in_paper(first) - _in_paper(second)
+        test, in_paper = mean_difference(firsts, seconds), paper_lead(first, second)
         yield Comparison(
             claim,
             first,
@@ -125,12 +126,6 @@ def _compare(rows: Rows, claims: list[Claim]) -> Iterator[Comparison]:
             validation=mean_difference(firsts, seconds, validation=True),
             verdict=verdict(test, rule),
         )
-
-
-def _in_paper(side: str) -> float:
-    """The mean of those rows in the paper's Table 2, or NaN if it lacks them."""
-    names = side.removesuffix(" (crossed)").split(", ")
-    return float(np.mean([TABLE_2[name][1] if name in TABLE_2 else np.nan for name in names]))
 
 
 class RecallGain(NamedTuple):

@@ -1,5 +1,7 @@
 """What Shang et al. (2020) report, in per cent. Nothing here was measured by minicrf."""
 
+import numpy as np
+
 from minicrf.evaluation.figures import charts
 
 # Table 2: what the row is, and the mean and SD of its accuracy over 10 runs
@@ -34,5 +36,10 @@ FIGURE_4_LABELS = charts.FIGURE_4_LABELS
 
 
 def lead(first: str, second: str) -> float:
-    """One row of Table 2 minus another, in points."""
-    return TABLE_2[first][1] - TABLE_2[second][1]
+    """One row of Table 2 minus another, in points, or NaN if it lacks one. "b, c" is those rows' mean."""
+    return _accuracy(first) - _accuracy(second)
+
+
+def _accuracy(rows: str) -> float:
+    names = rows.removesuffix(" (crossed)").split(", ")
+    return float(np.mean([TABLE_2[name][1] if name in TABLE_2 else np.nan for name in names]))

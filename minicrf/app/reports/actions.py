@@ -159,9 +159,8 @@ class _Reading:
         Whoever answers the refusal of their own suggestion, as in "Fine, we'll keep it", gives it up.
         """
         if action.owner is None and action.is_request:
-            is_own = self.speaker[action.at] == self.speaker[offer]
-            is_suggestion = wording.is_suggestion(self.talk.text[action.at])
-            return not (is_own and is_suggestion and action.status == "declined")
+            is_own_refused = action.status == "declined" and self.speaker[action.at] == self.speaker[offer]
+            return not (is_own_refused and wording.is_suggestion(self.talk.text[action.at]))
         return bool(self.speaker[action.at if action.owner is None else action.owner] == self.speaker[offer])
 
     def request(self, action: Action, at: int) -> None:
@@ -198,10 +197,9 @@ class _Reading:
                 action.status = "open" if reply == DELETED else "unsure" if is_unsure else "no reply"
                 action.confidence = confidence if reply == NO_REPLY else math.nan
             return False
+        # An unsure link is quoted, but settles nothing unless a yes or a no follows at once.
         if is_unsure and (reply > at + 1 or self.verdict(at, reply, True) is None):
-            if (
-                not action.reply
-            ):  # the likeliest reply is quoted, but only a prompt yes or no settles anything
+            if not action.reply:
                 action.status, action.reply, action.confidence = "unsure", [reply], confidence
             return False
         if wording.adds_another(self.talk.text[reply]) and not self.talk.opens_turn[reply]:
